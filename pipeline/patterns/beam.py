@@ -5,7 +5,7 @@ import numpy as np
 from pipeline.patterns.bitsets import LabelledBitsets, pieces
 
 WIDTH = 20
-DEPTH = 4
+DEPTH = 3
 # Every item is tried alone. Only the commonest and the strongest are tried as additions.
 ADDITIONS_OF_EACH_KIND = 200
 

@@ -1,6 +1,9 @@
 """One bitset of rows for each item: a pattern's cover is an AND, and its support a bit count."""
 
+import math
 from collections.abc import Iterator, Sequence
+from copy import copy
+from functools import cached_property
 
 import numpy as np
 
@@ -8,7 +11,8 @@ from pipeline.patterns.transactions import Pattern, Rows, Transactions, as_trans
 
 # Work is cut into pieces of this many 64-bit words, which stay in the processor's cache.
 CACHE_WORDS = 1 << 15
-BUILD_ROWS = 1 << 12
+BUILD_ROWS = 1 << 10
+THIN_WORDS = 96
 
 
 class Bitsets:
@@ -79,8 +83,27 @@ class LabelledBitsets(Bitsets):
         gain = entropy((hit + false) / 2) - (entropy(hit) + entropy(false)) / 2
         return np.abs(gain) * np.sign(hit - false)
 
+    def counts_of(self, slots: np.ndarray) -> np.ndarray:
+        counts = np.empty((len(slots), 2), np.int32)
+        for piece in pieces(len(slots), self.words):
+            counts[piece] = self.counts(self.covers(slots[piece]))
+        return counts
+
     def gain_of(self, slots: np.ndarray) -> np.ndarray:
-        return self.gain(self.counts(self.covers(slots)))
+        return self.gain(self.counts_of(slots))
+
+    @cached_property
+    def thinned(self) -> "LabelledBitsets":
+        """The same items over a few thousand rows of each class, evenly spread."""
+        if self.words <= 3 * THIN_WORDS:
+            return self
+        thin = copy(self)
+        classes = np.split(self.bits, [self.split], axis=1)
+        classes = [bits[:, :: math.ceil(bits.shape[1] / THIN_WORDS)] for bits in classes]
+        thin.bits = np.hstack(classes)
+        thin.split, thin.words = classes[0].shape[1], thin.bits.shape[1]
+        thin.positives, thin.negatives = thin.counts(thin.bits[self.padding]).tolist()
+        return thin
 
 
 def entropy(share: np.ndarray) -> np.ndarray:
@@ -93,9 +116,12 @@ def bit_counts(covers: np.ndarray) -> np.ndarray:
     return np.bitwise_count(covers).sum(axis=-1, dtype=np.int32)
 
 
-def similarity(cover: np.ndarray, covers: np.ndarray, supports: np.ndarray) -> np.ndarray:
-    """The cosine between one cover and each of several, whose bit counts are `supports`."""
-    return bit_counts(covers & cover) / np.sqrt(supports * float(bit_counts(cover)))
+def overlaps(cover: np.ndarray, covers: np.ndarray) -> np.ndarray:
+    """How many rows one cover shares with each of several."""
+    shared = np.empty(len(covers), np.int32)
+    for piece in pieces(len(covers), len(cover)):
+        shared[piece] = bit_counts(covers[piece] & cover)
+    return shared
 
 
 def pieces(count: int, words_each: int) -> Iterator[slice]:

@@ -7,22 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.errors import DataError, UsageError
-from pipeline.patterns.measures import MEASURES, SubsetLaw
-from pipeline.patterns.reservoirs import Arrivals, Reservoir, merge, stream_key
+from pipeline.errors import UsageError
+from pipeline.patterns.measures import MEASURES, NoPatternError, SubsetLaw, blocks
+from pipeline.patterns.reservoirs import Reservoir, merge, stream_key
 from pipeline.patterns.transactions import Source, Transactions
 
 MAX_COUNT = 1_000_000
 MAX_SHARDS = 256
-# Draws become patterns a block at a time, so that long records do not multiply the memory.
-BLOCK_ITEMS = 1 << 21
-MAX_DRAWN_ITEMS = 500_000_000
 # Beyond this many proposals for each pattern wanted, weighing the pairs is the better way.
 MAX_PROPOSALS_PER_DRAW = 50
-
-
-class NoPatternError(DataError):
-    """Every pattern has measure 0."""
 
 
 class Draws(NamedTuple):
@@ -64,7 +57,8 @@ class Sampler:
         return SubsetLaw(self.measure == "area", self.max_length)
 
     def draw(self, count: int, positives: Source, negatives: Source | None = None) -> Draws:
-        check_count(count)
+        if not 1 <= count <= MAX_COUNT:
+            raise UsageError(f"the number of draws must be from 1 to {MAX_COUNT:,}, not {count:,}")
         if (negatives is not None) != (self.measure == "discriminativity"):
             raise UsageError("discriminativity needs negatives, and no other measure takes them")
         if negatives is not None:
@@ -84,6 +78,7 @@ class Sampler:
                 keys = keys[:count] - math.log(rivals.population)
                 return Draws(patterns.take(np.arange(count)), keys)
             proposals = math.ceil(1.25 * proposals * (count + 16) / (len(keys) + 1))
+        # Imported late because it loads SciPy.
         from pipeline.patterns.pairs import draw_from_pairs
 
         return Draws(*draw_from_pairs(count, positives, negatives, self.law, self.seed))
@@ -104,7 +99,7 @@ class Sampler:
             contenders = reservoir.contenders(ids, weigh(batch.size_bounds))
             sizes, payload = batch.fetch(contenders)
             reservoir.offer(ids[contenders], weigh(sizes), payload)
-        sample: Arrivals = merge((reservoir.sample() for reservoir in reservoirs), count)
+        sample = merge((reservoir.sample() for reservoir in reservoirs), count)
         if not len(sample.keys):
             kind = "negative records" if stream == "negatives" else "records with any item"
             raise NoPatternError(f"there are no {kind}")
@@ -120,27 +115,12 @@ class Sampler:
         for block in blocks(work):
             subsets = self.law.draw_subsets(drawn.records.take(drawn.picks[block]), random)
             if rivals is not None:
-                kept = np.flatnonzero(~subsets.found_in(rivals.records.take(rivals.picks[block])))
+                shared = subsets.shared_with(rivals.records.take(rivals.picks[block]))
+                kept = np.flatnonzero(subsets.keep(~shared).sizes)
                 subsets, block = subsets.take(kept), block[kept]
             patterns.append(subsets)
             keys.append(drawn.keys[block])
         return Draws(Transactions.concatenate(patterns), np.concatenate(keys))
-
-
-def check_count(count: int) -> None:
-    if not 1 <= count <= MAX_COUNT:
-        raise UsageError(f"the number of draws must be from 1 to {MAX_COUNT:,}, not {count:,}")
-
-
-def blocks(sizes: np.ndarray) -> list[np.ndarray]:
-    """Positions of the draws, in runs of about BLOCK_ITEMS items."""
-    ends = sizes.cumsum()
-    if ends[-1] > MAX_DRAWN_ITEMS:
-        raise UsageError(
-            f"the records drawn hold {ends[-1]:,} items, over the limit of {MAX_DRAWN_ITEMS:,}: "
-            "ask for fewer draws"
-        )
-    return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(ends // BLOCK_ITEMS)) + 1)
 
 
 def _equal_log_weights(sizes: np.ndarray) -> np.ndarray:

@@ -6,9 +6,17 @@ from functools import lru_cache
 
 import numpy as np
 
+from pipeline.errors import DataError, UsageError
 from pipeline.patterns.transactions import Transactions
 
 MEASURES = ("frequency", "area", "discriminativity")
+# Draws become patterns a block at a time, so that long records do not multiply the memory.
+BLOCK_ITEMS = 1 << 21
+MAX_DRAWN_ITEMS = 500_000_000
+
+
+class NoPatternError(DataError):
+    """Every pattern has measure 0."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +53,23 @@ class SubsetLaw:
         return records.keep(chosen)
 
 
+def blocks(sizes: np.ndarray) -> list[np.ndarray]:
+    """Positions of the draws, in runs of about BLOCK_ITEMS items."""
+    ends = sizes.cumsum()
+    if ends[-1] > MAX_DRAWN_ITEMS:
+        raise UsageError(
+            f"the records drawn hold {ends[-1]:,} items, over the limit of {MAX_DRAWN_ITEMS:,}: "
+            "ask for fewer draws"
+        )
+    return np.split(np.arange(len(sizes)), np.flatnonzero(np.diff(ends // BLOCK_ITEMS)) + 1)
+
+
 @lru_cache(maxsize=1 << 16)
 def _log_weight(law: SubsetLaw, size: int) -> float:
-    return float(np.logaddexp.reduce(law.length_log_weights(size))) if size else -math.inf
+    if not size:
+        return -math.inf
+    if law.max_length and law.max_length < size:
+        return float(np.logaddexp.reduce(law.length_log_weights(size)))
+    if law.by_length:
+        return math.log(size) + (size - 1) * math.log(2)
+    return size * math.log(2) + math.log1p(-(0.5**size))

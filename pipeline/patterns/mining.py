@@ -11,16 +11,19 @@ import numpy as np
 from pipeline.errors import DataError, UsageError
 from pipeline.patterns.beam import DEPTH, search_beam
 from pipeline.patterns.bitsets import LabelledBitsets, items_of
-from pipeline.patterns.drawing import Draws, NoPatternError, Sampler
+from pipeline.patterns.drawing import Draws, Sampler
+from pipeline.patterns.measures import NoPatternError
 from pipeline.patterns.reservoirs import arrival_keys, smallest, stream_key
 from pipeline.patterns.selection import fold, select_covers
-from pipeline.patterns.shortening import shorten_best, shorten_randomly
+from pipeline.patterns.shortening import shorten_after_scouting, shorten_best, shorten_randomly
 from pipeline.patterns.statistics import PatternStatistics, is_significant, summarise
 from pipeline.patterns.transactions import Pattern, Rows, Transactions, as_transactions
 
 SEARCH_ROWS_PER_CLASS = 30_000
 MAX_SEARCH_ITEMS = 4096
 MAX_DRAWS = 100_000
+# Without a floor on what a pick adds to a cover, most picks are noise that mops up a few rows.
+MIN_NEW_SHARE = 0.02
 SHORTENINGS = ("best", "random")
 # A finding keeps an item only if that adds about 2% to its gain.
 FINDING_DISCOUNT = 0.98
@@ -76,7 +79,7 @@ class Miner:
 
         def shorten_shard(shard: np.ndarray) -> list[Pattern]:
             if method == "best":
-                short = shorten_best(slots[shard], self._index)
+                short = shorten_after_scouting(slots[shard], self._index)
             else:
                 short = shorten_randomly(slots[shard], self._index, luck[shard])
             return self._index.decode(short[self._index.gain_of(short) > 0])
@@ -93,23 +96,15 @@ class Miner:
     def select(
         self, candidates: Sequence[Pattern], coverages: Sequence[int] = (1,)
     ) -> dict[int, list[Pattern]]:
-        """The selection at each coverage, in the order picked. Each begins with the smaller ones."""
-        if min(coverages) < 1:
-            raise UsageError(f"coverage must be at least 1, not {min(coverages)}")
-        # Of patterns that tie, the first is picked: let it be the shortest.
-        ordered = sorted(set(candidates), key=lambda pattern: (len(pattern), pattern))
-        rounds = select_covers(self._index.encode(ordered), self._index, max(coverages))
-        return {
-            coverage: [ordered[pick] for picks in rounds[:coverage] for pick in picks]
-            for coverage in coverages
-        }
+        """The selection at each coverage, in the order picked; each extends the smaller ones."""
+        return self._select(candidates, coverages, self._index.thinned, MIN_NEW_SHARE)
 
     def describe(
         self, patterns: Sequence[Pattern], population: Sequence[float] | None = None
     ) -> list[PatternStatistics]:
         """Statistics of any patterns. `population` is the classes' sizes before any sampling."""
         index = self._index_all_rows(patterns)
-        counts = index.counts(index.covers(index.encode(patterns))).tolist()
+        counts = index.counts_of(index.encode(patterns)).tolist()
         return [
             summarise(pattern, covered, self.totals, population)
             for pattern, covered in zip(patterns, counts, strict=True)
@@ -121,35 +116,55 @@ class Miner:
         coverage: int = 4,
         population: Sequence[float] | None = None,
     ) -> list[PatternStatistics]:
-        """What is fit to show: selected patterns that chance does not explain, look-alikes folded."""
+        """What is fit to show: patterns that chance does not explain, selected and folded."""
         items = int((np.bincount(self.rows.items) > 1).sum())
-        selected = self.select(self._trim(candidates, items), [coverage])[coverage]
-        index = self._index_all_rows(selected)
-        covers = index.covers(index.encode(selected))
-        counts = index.counts(covers).tolist()
-        sound = [
-            position
-            for position, pattern in enumerate(selected)
-            if is_significant(len(pattern), counts[position], self.totals, items)
-        ]
-        sound.sort(key=(-index.gain(index.counts(covers))).__getitem__)
+        trimmed = list(set(self._trim(candidates, items)))
+        index = self._index_all_rows(trimmed)
+        counts = dict(zip(trimmed, index.counts_of(index.encode(trimmed)).tolist(), strict=True))
+        sound = [p for p in trimmed if is_significant(len(p), counts[p], self.totals, items)]
+        selected = self._select(sound, [coverage], self._index, min_share=0)[coverage]
+        slots = index.encode(selected)
+        order = np.argsort(-index.gain_of(slots), kind="stable")
+        ranked = [selected[position] for position in order]
         return [
             summarise(
-                selected[sound[head]],
-                counts[sound[head]],
+                ranked[head],
+                counts[ranked[head]],
                 self.totals,
                 population,
-                tuple(selected[sound[other]] for other in alike),
+                similar=tuple(ranked[other] for other in alike),
             )
-            for head, alike in fold(covers[sound]).items()
+            for head, alike in fold(index.covers(slots[order])).items()
         ]
+
+    def _select(
+        self,
+        candidates: Sequence[Pattern],
+        coverages: Sequence[int],
+        covered: LabelledBitsets,
+        min_share: float,
+    ) -> dict[int, list[Pattern]]:
+        if min(coverages) < 1:
+            raise UsageError(f"coverage must be at least 1, not {min(coverages)}")
+        # Of patterns that tie, the first is picked: let it be the shortest.
+        ordered = sorted(set(candidates), key=lambda pattern: (len(pattern), pattern))
+        slots = self._index.encode(ordered)
+        rounds = select_covers(
+            slots, self._index.gain_of(slots), covered, max(coverages), min_share
+        )
+        return {
+            coverage: [ordered[pick] for picks in rounds[:coverage] for pick in picks]
+            for coverage in coverages
+        }
 
     def _trim(self, patterns: Sequence[Pattern], items: int) -> list[Pattern]:
         """Drop items that add no more gain than the best of so many would add by chance."""
         index = self._index
         effective_rows = 4 / (1 / index.positives + 1 / index.negatives)
         cost = math.log2(items + 1) / effective_rows
-        return index.decode(shorten_best(index.encode(patterns), index, cost, FINDING_DISCOUNT))
+        slots = index.encode(patterns)
+        promising = slots[index.gain_of(slots) > cost / 2]
+        return index.decode(shorten_best(promising, index, cost, FINDING_DISCOUNT))
 
     def _undersample(self, members: np.ndarray) -> Transactions:
         rows = np.flatnonzero(members)

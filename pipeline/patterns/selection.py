@@ -2,45 +2,37 @@
 
 import numpy as np
 
-from pipeline.patterns.bitsets import LabelledBitsets, bit_counts, similarity
+from pipeline.patterns.bitsets import LabelledBitsets, bit_counts, overlaps
 
-MAX_PICKS_PER_COVER = 50
 FOLD_SIMILARITY = 0.9
 
 
-def select_covers(slots: np.ndarray, index: LabelledBitsets, coverage: int) -> list[list[int]]:
+def select_covers(
+    slots: np.ndarray, gains: np.ndarray, index: LabelledBitsets, coverage: int, min_share: float
+) -> list[list[int]]:
     """Positions of the patterns picked for each of `coverage` covers of the positives.
 
     The next pick has the highest gain times distance to the nearest earlier pick, of those that
-    add a positive to the present cover. A cover is done when none does.
+    add to the present cover: a row at least, and `min_share` of all. It is done when none does.
     """
+    min_new_rows = max(1, min_share * index.positives)
     covers = index.covers(slots)
-    gains, supports = index.gain(index.counts(covers)), bit_counts(covers)
-    distances = np.ones(len(slots))
-    compared = np.zeros(len(slots), int)
-    picked: list[int] = []
-    rounds = []
-    for _ in range(coverage):
-        start = len(picked)
+    counts = index.counts(covers)
+    eligible = np.flatnonzero((gains > 0) & (counts[:, 0] >= min_new_rows))
+    covers, gains, supports = covers[eligible], gains[eligible], counts[eligible].sum(axis=1)
+    distances = np.ones(len(eligible))
+    rounds: list[list[int]] = []
+    while len(rounds) < coverage and distances.any():
+        rounds.append([])
         uncovered = index.bits[index.padding, : index.split].copy()
-        running = np.flatnonzero((gains > 0) & (distances > 0))
-        while len(running) and len(picked) - start < MAX_PICKS_PER_COVER:
-            # Distances only fall, so they are brought up to date only for the leaders.
-            leaders = running[np.argsort(-(gains * distances)[running], kind="stable")[:16]]
-            if compared[leaders[0]] < len(picked):
-                for pick in picked[compared[leaders].min() :]:
-                    near = similarity(covers[pick], covers[leaders], supports[leaders])
-                    distances[leaders] = np.minimum(distances[leaders], 1 - near)
-                compared[leaders] = len(picked)
-                running = running[distances[running] > 0]
-                continue
-            pick = int(leaders[0])
-            picked.append(pick)
-            distances[pick] = 0
+        running = np.flatnonzero(distances)
+        while len(running):
+            pick = running[(gains * distances)[running].argmax()]
+            rounds[-1].append(int(eligible[pick]))
+            distances = np.minimum(distances, 1 - _cosines(pick, covers, supports))
             uncovered &= ~covers[pick, : index.split]
-            words = np.flatnonzero(uncovered)
-            running = running[(covers[running[:, None], words] & uncovered[words]).any(axis=1)]
-        rounds.append(picked[start:])
+            new_rows = overlaps(uncovered, covers[running, : index.split])
+            running = running[new_rows >= min_new_rows]
     return rounds
 
 
@@ -51,6 +43,10 @@ def fold(covers: np.ndarray) -> dict[int, list[int]]:
     left = np.arange(len(covers))
     while len(left):
         head, left = left[0], left[1:]
-        alike = similarity(covers[head], covers[left], supports[left]) >= FOLD_SIMILARITY
+        alike = _cosines(head, covers, supports)[left] >= FOLD_SIMILARITY
         groups[int(head)], left = left[alike].tolist(), left[~alike]
     return groups
+
+
+def _cosines(position: int, covers: np.ndarray, supports: np.ndarray) -> np.ndarray:
+    return overlaps(covers[position], covers) / np.sqrt(supports * float(supports[position]))

@@ -8,6 +8,13 @@ from pipeline.patterns.bitsets import LabelledBitsets, pieces
 MAX_START_LENGTH = 40
 
 
+def shorten_after_scouting(slots: np.ndarray, index: LabelledBitsets) -> np.ndarray:
+    """Best removal on a few thousand rows, which tell most items' worth, and then on all."""
+    if index.thinned is not index:
+        slots, _ = _distinct_rows(shorten_best(slots, index.thinned))
+    return shorten_best(slots, index)
+
+
 def shorten_best(
     slots: np.ndarray, index: LabelledBitsets, item_cost: float = 0.0, discount: float = 1.0
 ) -> np.ndarray:
@@ -60,9 +67,12 @@ def _strongest_items(slots: np.ndarray, index: LabelledBitsets) -> np.ndarray:
 
 
 def _distinct_rows(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    packed = np.ascontiguousarray(matrix, np.int32).view(f"V{4 * matrix.shape[1]}").ravel()
-    _, first, which = np.unique(packed, return_index=True, return_inverse=True)
-    return matrix[first], which
+    """The distinct rows in the order met, and which of them each row is."""
+    packed = np.ascontiguousarray(matrix).view(f"V{matrix.itemsize * matrix.shape[1]}")
+    firsts: dict[bytes, int] = {}
+    first = np.fromiter(map(firsts.setdefault, packed.ravel().tolist(), range(len(matrix))), int)
+    is_first = first == np.arange(len(matrix))
+    return matrix[is_first], is_first.cumsum()[first] - 1
 
 
 def _counts_without_each(slots: np.ndarray, index: LabelledBitsets) -> np.ndarray:

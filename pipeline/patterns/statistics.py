@@ -77,7 +77,9 @@ def is_significant(length: int, covered: Sequence[int], totals: Sequence[int], i
     shares it among its patterns. So the rule holds whatever search found the pattern.
     """
     log_rivals = math.log(length * (length + 1)) + _log_binomial(max(items, length), length)
-    return fisher_log_p(covered, totals) + log_rivals <= math.log(FALSE_ALARM_RATE)
+    level = math.log(FALSE_ALARM_RATE) - log_rivals
+    # The table's own chance is one term of the tail, and rules most patterns out cheaply.
+    return _log_chance(covered, totals) <= level and fisher_log_p(covered, totals) <= level
 
 
 def fisher_log_p(covered: Sequence[int], totals: Sequence[int]) -> float:
@@ -86,17 +88,17 @@ def fisher_log_p(covered: Sequence[int], totals: Sequence[int]) -> float:
     SciPy's takes longer to import than a day takes to mine, and the chance itself underflows.
     """
     (hits, misses), (positives, negatives) = covered, totals
-    log_observed = (
-        _log_binomial(positives, hits)
-        + _log_binomial(negatives, misses)
-        - _log_binomial(positives + negatives, hits + misses)
-    )
     more = np.arange(min(positives - hits, misses), dtype=float)
     ratios = (positives - hits - more) * (misses - more)
     ratios /= (hits + more + 1) * (negatives - misses + more + 1)
     log_terms = np.append(0.0, np.log(ratios).cumsum())
     peak = log_terms.max()
-    return log_observed + peak + math.log(np.exp(log_terms[log_terms > peak - 40] - peak).sum())
+    tail = np.exp(log_terms[log_terms > peak - 40] - peak).sum()
+    return _log_chance(covered, totals) + peak + math.log(tail)
+
+
+def _log_chance(covered: Sequence[int], totals: Sequence[int]) -> float:
+    return sum(map(_log_binomial, totals, covered)) - _log_binomial(sum(totals), sum(covered))
 
 
 def _log_binomial(n: int, k: int) -> float:

@@ -1,10 +1,12 @@
 """Records as sets of numbered items, and the interface through which samplers read them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from array import array
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
-from typing import NamedTuple, Protocol
+from itertools import chain, count, pairwise
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -31,7 +33,7 @@ class Source(Protocol):
 
 @dataclass(frozen=True)
 class Transactions:
-    """Row i holds the next `sizes[i]` of `items`. Items are numbered from 0, and distinct in a row."""
+    """Row i holds the next `sizes[i]` of `items`, which are distinct numbers from 0 up."""
 
     sizes: np.ndarray
     items: np.ndarray
@@ -77,12 +79,12 @@ class Transactions:
         kept = np.flatnonzero(wanted)
         return Transactions(np.diff(kept.searchsorted(self.offsets)), self.items[kept])
 
-    def found_in(self, others: "Transactions") -> np.ndarray:
-        """Whether each row is a subset of the row of `others` at the same position."""
+    def shared_with(self, others: "Transactions") -> np.ndarray:
+        """For each of `items`, whether the row of `others` at the same position holds it too."""
         span = int(max(self.items.max(initial=0), others.items.max(initial=0))) + 1
         present = np.append(np.sort(others.owners() * span + others.items), -1)
         sought = self.owners() * span + self.items
-        return self.keep(present[present[:-1].searchsorted(sought)] != sought).sizes == 0
+        return present[present[:-1].searchsorted(sought)] == sought
 
     def tuples(self) -> list[Pattern]:
         items = self.items.tolist()
@@ -98,6 +100,26 @@ class Transactions:
 
     def decode(self, payload: np.ndarray) -> "Transactions":
         return self.take(payload)
+
+
+def decoded_batches(source: Source) -> Iterator[Transactions]:
+    for batch in source.batches():
+        _, payload = batch.fetch(np.arange(len(batch.size_bounds)))
+        yield source.decode(payload)
+
+
+class Vocabulary:
+    """Numbers items as it meets them."""
+
+    def __init__(self) -> None:
+        self.numbers: dict[Any, int] = defaultdict(count().__next__)
+
+    def encode(self, records: Iterable[Iterable[Hashable]]) -> Transactions:
+        sizes, items = array("q"), array("q")
+        for record in map(dict.fromkeys, records):
+            sizes.append(len(record))
+            items.extend(map(self.numbers.__getitem__, record))
+        return Transactions(np.asarray(sizes), np.asarray(items))
 
 
 Rows = Transactions | np.ndarray
