@@ -57,10 +57,8 @@ class Sampler:
         return SubsetLaw(self.measure == "area", self.max_length)
 
     def draw(self, count: int, positives: Source, negatives: Source | None = None) -> Draws:
-        if not 1 <= count <= MAX_COUNT:
-            raise UsageError(f"the number of draws must be from 1 to {MAX_COUNT:,}, not {count:,}")
-        if (negatives is not None) != (self.measure == "discriminativity"):
-            raise UsageError("discriminativity needs negatives, and no other measure takes them")
+        """`negatives` goes with discriminativity, and with no other measure."""
+        check_count(count)
         if negatives is not None:
             return self._draw_discriminative(count, positives, negatives)
         drawn = self._draw_records(count, positives, "positives", self.law.log_weights)
@@ -121,6 +119,11 @@ class Sampler:
             patterns.append(subsets)
             keys.append(drawn.keys[block])
         return Draws(Transactions.concatenate(patterns), np.concatenate(keys))
+
+
+def check_count(count: int) -> None:
+    if not 1 <= count <= MAX_COUNT:
+        raise UsageError(f"the number of draws must be from 1 to {MAX_COUNT:,}, not {count:,}")
 
 
 def _equal_log_weights(sizes: np.ndarray) -> np.ndarray:
