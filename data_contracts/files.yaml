@@ -1,0 +1,41 @@
+apiVersion: v3.1.0
+kind: DataContract
+id: clicksift-files
+name: files
+version: 1.0.0
+status: active
+schema:
+  - name: files
+    description: What has been read. Each line of a stretch is accepted, rejected or skipped.
+    dataGranularityDescription: One row per stretch of a file read.
+    properties:
+      - name: file
+        logicalType: string
+        physicalType: varchar
+        required: true
+        description: The file's name when the stretch was read.
+      - name: lines
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        logicalTypeOptions: { minimum: 0 }
+        description: >-
+          Lines in the stretch: the sum of the next three.
+      - name: accepted
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        logicalTypeOptions: { minimum: 0 }
+        description: Lines that became requests.
+      - name: rejected
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        logicalTypeOptions: { minimum: 0 }
+        description: Lines listed in rejects.
+      - name: skipped
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        logicalTypeOptions: { minimum: 0 }
+        description: Comments, headers and blank lines.

@@ -1,0 +1,58 @@
+apiVersion: v3.1.0
+kind: DataContract
+id: clicksift-pageviews
+name: pageviews
+version: 1.0.0
+status: active
+schema:
+  - name: pageviews
+    description: >-
+      Successful GETs of pages, without assets, feeds, API calls or marked prefetches. Bots are
+      included.
+    dataGranularityDescription: One row per page view.
+    properties:
+      - name: day
+        logicalType: date
+        physicalType: date
+        required: true
+        description: The day of the page view, in the project's time zone.
+      - name: occurred_at
+        logicalType: timestamp
+        physicalType: timestamptz
+        required: true
+        description: When the page was requested.
+      - name: visitor_id
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        description: Keyed pseudonym of the visitor.
+      - name: host
+        logicalType: string
+        physicalType: varchar
+        description: The site's host; null if the log has none.
+      - name: page
+        logicalType: string
+        physicalType: varchar
+        required: true
+        description: The path, followed by any kept query parameters.
+      - name: page_group
+        logicalType: string
+        physicalType: varchar
+        required: true
+        description: The first pattern of pages.groups that the page matches, or else the page.
+      - name: method
+        logicalType: string
+        physicalType: varchar
+        description: The HTTP method; null if the source has none.
+      - name: status
+        logicalType: integer
+        physicalType: smallint
+        description: The HTTP status; null if the source has none.
+      - name: referrer
+        logicalType: string
+        physicalType: varchar
+        description: The referring URL, without its query.
+      - name: user_agent
+        logicalType: string
+        physicalType: varchar
+        description: The user agent.

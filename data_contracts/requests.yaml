@@ -1,0 +1,124 @@
+apiVersion: v3.1.0
+kind: DataContract
+id: clicksift-requests
+name: requests
+version: 1.0.0
+status: active
+schema:
+  - name: requests
+    description: >-
+      The record from which all else is derived. Addresses and cookies are keyed pseudonyms.
+    dataGranularityDescription: One row per accepted line.
+    properties:
+      - name: day
+        logicalType: date
+        physicalType: date
+        required: true
+        description: The day of the request, in the project's time zone.
+      - name: occurred_at
+        logicalType: timestamp
+        physicalType: timestamptz
+        required: true
+        description: When the request was made.
+      - name: visitor_id
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        logicalTypeOptions: { minimum: 0 }
+        description: >-
+          Keyed pseudonym of the visitor field, or else of cookie, address and user agent together.
+      - name: address_id
+        logicalType: integer
+        physicalType: bigint
+        description: Keyed pseudonym of the client's address.
+      - name: subnet_id
+        logicalType: integer
+        physicalType: bigint
+        description: Keyed pseudonym of the /64 of an IPv6 address; null for IPv4.
+      - name: cookie_id
+        logicalType: integer
+        physicalType: bigint
+        description: Keyed pseudonym of the cookie.
+      - name: session_key
+        logicalType: integer
+        physicalType: bigint
+        description: >-
+          Keyed pseudonym of a session id given by the source, which stands in for the gap rule.
+      - name: network
+        logicalType: string
+        physicalType: varchar
+        description: The /16 of an IPv4 address or the /32 of an IPv6 address, like 192.0.0.0/16.
+      - name: host
+        logicalType: string
+        physicalType: varchar
+        description: The site's host in lower case, without its port; null if the log has none.
+      - name: page
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          The decoded path, without query or trailing slash; null if the request named none.
+      - name: query
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          The query parameters that the source keeps because they name the page, like id=124.
+      - name: method
+        logicalType: string
+        physicalType: varchar
+        description: The HTTP method; null if the source has none.
+      - name: status
+        logicalType: integer
+        physicalType: smallint
+        description: The HTTP status; null if the source has none.
+      - name: purpose
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          What the request said it was for: prefetch, resource (not a document), or null.
+      - name: referrer
+        logicalType: string
+        physicalType: varchar
+        description: The referring URL, without query, fragment or credentials.
+      - name: user_agent
+        logicalType: string
+        physicalType: varchar
+        description: The user agent, with escapes undone.
+      - name: campaign_source
+        logicalType: string
+        physicalType: varchar
+        description: The utm_source tag.
+      - name: campaign_medium
+        logicalType: string
+        physicalType: varchar
+        description: The utm_medium tag.
+      - name: campaign_name
+        logicalType: string
+        physicalType: varchar
+        description: The utm_campaign tag.
+      - name: properties
+        logicalType: string
+        physicalType: varchar
+        description: Further fields that models may use, as a flat JSON object of texts.
+      - name: server
+        logicalType: string
+        physicalType: varchar
+        required: true
+        description: The name of the log without its dates and rotation suffixes.
+      - name: position
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        description: >-
+          Orders requests of the same instant: by line within a log, by content between logs.
+      - name: stretch_id
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        description: The row of files that this line belongs to.
+    quality:
+      - name: status is an HTTP status
+        type: sql
+        severity: warning
+        query: select count_if(status not between 100 and 599 and status != 0) from {object}
+        mustBeLessOrEqualTo: 0
+        description: requests have a status outside 100 to 599

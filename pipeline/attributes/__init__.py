@@ -1,0 +1,1 @@
+"""From a landing to the attributes that describe it."""

@@ -1,0 +1,1 @@
+"""The daily steps, and the planner that says which are due."""

@@ -1,0 +1,1 @@
+"""The stored tables: storage, ledger, contracts, checks and catalogue."""

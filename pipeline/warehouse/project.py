@@ -1,0 +1,110 @@
+"""A project: its settings, its stores and its pseudonym key."""
+
+import hashlib
+import json
+import os
+import secrets
+from functools import cached_property
+from pathlib import Path
+
+from filelock import FileLock
+
+from pipeline.errors import DataError, UsageError
+from pipeline.settings import Settings, load_settings, project_folder
+from pipeline.warehouse.storage import open_store
+
+FORMAT_VERSION = 1
+FORMAT_KEY = "format.json"
+KEY_FILE = "clicksift.key"
+SHORTEST_KEY = 16
+
+
+class Project:
+    def __init__(
+        self, folder: str | os.PathLike[str] | None = None, settings: Settings | None = None
+    ) -> None:
+        self.folder = project_folder(folder)
+        self.settings = settings or load_settings(self.folder)
+        self.store = open_store(self.settings.warehouse, self.folder)
+        self.reports = open_store(self.settings.reports, self.folder)
+        self._refuse_foreign_warehouse()
+
+    @cached_property
+    def key(self) -> bytes:
+        """32 secret bytes, checked against those that the warehouse was made with."""
+        stored = self._stored_format()
+        text = os.environ.get("CLICKSIFT_KEY") or self._key_from_file(may_create=not stored)
+        if len(text) < SHORTEST_KEY:
+            raise UsageError(f"The pseudonym key needs at least {SHORTEST_KEY} characters.")
+        key = hashlib.blake2b(text.encode(), digest_size=32).digest()
+        if stored and stored["key_check"] != _key_check(key):
+            raise UsageError(
+                "The pseudonym key is not the one that this warehouse was made with, so each "
+                f"visitor would count twice. Set CLICKSIFT_KEY to the first key, or restore "
+                f"{self.folder / KEY_FILE} and unset it."
+            )
+        return key
+
+    def prepare(self) -> None:
+        """Create the warehouse if need be, and make sure that this key may write to it."""
+        described = {
+            "format_version": FORMAT_VERSION,
+            "timezone": self.settings.timezone,
+            "key_check": _key_check(self.key),
+        }
+        with self.store.lock():
+            if not self._stored_format():
+                self.store.write(FORMAT_KEY, json.dumps(described, indent=2).encode())
+            # Another process may have created it since this one looked.
+            del self.key
+            _ = self.key
+            self._refuse_foreign_warehouse()
+
+    def _stored_format(self) -> dict[str, object]:
+        try:
+            return json.loads(self.store.read(FORMAT_KEY) or b"{}")
+        except ValueError:
+            raise DataError(
+                f"{self.store.url(FORMAT_KEY)} is damaged. Restore it from a backup."
+            ) from None
+
+    def _refuse_foreign_warehouse(self) -> None:
+        stored = self._stored_format()
+        if stored and stored["format_version"] != FORMAT_VERSION:
+            raise DataError(
+                f"{self.store.url('')} has format {stored['format_version']}, and this release "
+                f"reads format {FORMAT_VERSION}. Upgrade Clicksift."
+            )
+        if stored and stored["timezone"] != self.settings.timezone:
+            raise UsageError(
+                f"The stored days were cut in {stored['timezone']}, but the settings say "
+                f"{self.settings.timezone}. Set the time zone back, or move "
+                f"{self.store.url('')} away and ingest the logs again."
+            )
+
+    def _key_from_file(self, may_create: bool) -> str:
+        path = self.folder / KEY_FILE
+        if may_create and not path.exists():
+            self._create_key(path)
+        if not path.exists():
+            raise UsageError(
+                f"The pseudonym key is missing: CLICKSIFT_KEY is unset and {path} does not "
+                "exist. A new key would count each visitor twice, so restore the old one."
+            )
+        return path.read_text().strip()
+
+    def _create_key(self, path: Path) -> None:
+        draft = path.with_suffix(".new")
+        with FileLock(self.store.local / ".locks" / "key"):
+            if path.exists():
+                return
+            self.folder.mkdir(parents=True, exist_ok=True)
+            draft.touch(mode=0o600)
+            with draft.open("w") as file:
+                print(secrets.token_hex(32), file=file, flush=True)
+                os.fsync(file.fileno())
+            draft.replace(path)
+
+
+def _key_check(key: bytes) -> str:
+    return hashlib.blake2b(b"key check", key=key, digest_size=16).hexdigest()

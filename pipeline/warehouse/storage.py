@@ -1,0 +1,154 @@
+"""Objects under a root, each replaced atomically. Nothing else writes to the warehouse."""
+
+import os
+import shutil
+import uuid
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import xxhash
+from filelock import FileLock, Timeout
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
+
+
+class Stamp(NamedTuple):
+    """Changes whenever the object does, and is cheap to get."""
+
+    size: int
+    version: str
+
+
+def digest_of(path: Path) -> str:
+    hasher = xxhash.xxh3_128()
+    with path.open("rb") as file:
+        while block := file.read(1 << 20):
+            hasher.update(block)
+    return hasher.hexdigest()
+
+
+class Store(ABC):
+    """Keys are relative paths with forward slashes."""
+
+    local: Path
+    """A folder on this machine, for scratch files, locks and the catalogue."""
+
+    @abstractmethod
+    def url(self, key: str) -> str:
+        """How DuckDB and users name the object."""
+
+    @abstractmethod
+    def read(self, key: str) -> bytes | None: ...
+
+    @abstractmethod
+    def fetch(self, key: str) -> Path:
+        """The object as a local file, for reading only."""
+
+    @abstractmethod
+    def publish(self, file: Path, key: str) -> None:
+        """Make the scratch file the object, whole or not at all. The file is used up."""
+
+    @abstractmethod
+    def stamp(self, key: str) -> Stamp | None: ...
+
+    @abstractmethod
+    def keys(self, prefix: str) -> list[str]:
+        """All keys below the folder `prefix`, sorted."""
+
+    @abstractmethod
+    def delete(self, key: str) -> None: ...
+
+    @abstractmethod
+    def lock(self, name: str = "publish") -> AbstractContextManager[object]:
+        """Exclude all other holders of the name. A dead holder's lock frees itself."""
+
+    def mount(self, database: "DuckDBPyConnection") -> None:  # noqa: B027
+        """Let the connection read this store's URLs."""
+
+    def write(self, key: str, content: bytes) -> None:
+        with self.scratch() as folder:
+            (folder / "object").write_bytes(content)
+            self.publish(folder / "object", key)
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        """A private folder. It is locked while in use, so a sweep can tell it from litter."""
+        folder = self.local / ".scratch" / uuid.uuid4().hex
+        with FileLock(f"{folder}.lock"):
+            try:
+                folder.mkdir()
+                yield folder
+            finally:
+                _remove_scratch(folder)
+
+    def sweep_scratch(self) -> None:
+        for folder in (self.local / ".scratch").glob("*/"):
+            with suppress(Timeout), FileLock(f"{folder}.lock", blocking=False):
+                _remove_scratch(folder)
+
+
+def _remove_scratch(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    Path(f"{folder}.lock").unlink(missing_ok=True)
+
+
+class FolderStore(Store):
+    def __init__(self, root: Path) -> None:
+        self.local = root
+
+    def url(self, key: str) -> str:
+        return f"{self.local}/{key}"
+
+    def read(self, key: str) -> bytes | None:
+        try:
+            with open(self.url(key), "rb") as file:  # noqa: PTH123 - called per day and step
+                return file.read()
+        except FileNotFoundError:
+            return None
+
+    def fetch(self, key: str) -> Path:
+        return self.local / key
+
+    def publish(self, file: Path, key: str) -> None:
+        target = self.local / key
+        target.parent.mkdir(parents=True, exist_ok=True)
+        _flush(file)
+        file.replace(target)
+        _flush(target.parent)
+
+    def stamp(self, key: str) -> Stamp | None:
+        try:
+            status = os.stat(self.url(key))  # noqa: PTH116 - called per day and output
+        except FileNotFoundError:
+            return None
+        return Stamp(status.st_size, str(status.st_mtime_ns))
+
+    def keys(self, prefix: str) -> list[str]:
+        start = len(self.url(""))
+        walk = os.walk(self.url(prefix))
+        return sorted(f"{folder}/{name}"[start:] for folder, _, names in walk for name in names)
+
+    def delete(self, key: str) -> None:
+        (self.local / key).unlink(missing_ok=True)
+        with suppress(OSError):
+            for parent in Path(key).parents[:-2]:
+                (self.local / parent).rmdir()
+
+    def lock(self, name: str = "publish") -> AbstractContextManager[object]:
+        return FileLock(self.local / ".locks" / name)
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def open_store(location: str, project_folder: Path) -> Store:
+    return FolderStore((project_folder / Path(location).expanduser()).resolve())
