@@ -3,9 +3,8 @@
 import filecmp
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,8 +24,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".parquet")
 SAME_CLASSES = "the two classes hold the same records, so no pattern tells them apart"
 
 
-@dataclass(frozen=True)
-class Dataset:
+class Dataset(NamedTuple):
     positives: Source
     negatives: Source | None
     # Names are looked up late: a file's items are numbered only as they are drawn.
@@ -35,7 +33,7 @@ class Dataset:
     def swapped(self) -> "Dataset":
         if self.negatives is None:
             raise UsageError("there is no other class without a label or negatives")
-        return replace(self, positives=self.negatives, negatives=self.positives)
+        return Dataset(self.negatives, self.positives, self.namer)
 
     def labelled_rows(self) -> tuple[Transactions, np.ndarray]:
         assert self.negatives is not None

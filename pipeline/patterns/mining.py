@@ -126,7 +126,7 @@ class Miner:
         slots = index.encode(selected)
         order = np.argsort(-index.gain_of(slots), kind="stable")
         ranked = [selected[position] for position in order]
-        return [
+        findings = [
             summarise(
                 ranked[head],
                 counts[ranked[head]],
@@ -136,6 +136,7 @@ class Miner:
             )
             for head, alike in fold(index.covers(slots[order])).items()
         ]
+        return sorted(findings, key=lambda finding: -finding.information_gain)
 
     def _select(
         self,
@@ -163,8 +164,12 @@ class Miner:
         effective_rows = 4 / (1 / index.positives + 1 / index.negatives)
         cost = math.log2(items + 1) / effective_rows
         slots = index.encode(patterns)
-        promising = slots[index.gain_of(slots) > cost / 2]
-        return index.decode(shorten_best(promising, index, cost, FINDING_DISCOUNT))
+        gains = index.gain_of(slots)
+        trimmed = shorten_best(slots[gains > cost / 2], index, cost, FINDING_DISCOUNT)
+        # The best short pattern is spared the discount: no search of that depth should beat it.
+        short = np.flatnonzero((slots != index.padding).sum(axis=1) <= DEPTH)
+        leader = short[np.argsort(-gains[short], kind="stable")[:1]]
+        return index.decode(trimmed) + index.decode(shorten_best(slots[leader], index, cost))
 
     def _undersample(self, members: np.ndarray) -> Transactions:
         rows = np.flatnonzero(members)

@@ -39,14 +39,14 @@ class Ranges:
 
     @classmethod
     def fit(cls, numbers: np.ndarray, bins: int) -> "Ranges":
-        """Quantile bins. A value that would fill a bin, or each of very few, stands alone."""
+        """Quantile bins. A value on which two cuts fall, or each of very few, stands alone."""
         values, counts = np.unique(numbers[np.isfinite(numbers)], return_counts=True)
         if len(values) <= bins or not bins:
             cuts = alone = values
         else:
             ranks = np.arange(1, bins) * counts.sum() / bins
             cuts = values[counts.cumsum().searchsorted(ranks)]
-            alone = values[counts * bins >= counts.sum()]
+            alone = cuts[1:][cuts[1:] == cuts[:-1]]
         return cls(np.unique(np.concatenate([cuts, alone, np.nextafter(alone, -np.inf)])))
 
     def __len__(self) -> int:
