@@ -1,0 +1,1 @@
+"""Next-page prediction: n-grams, two rule learners and a champion. Arrays in, arrays out."""

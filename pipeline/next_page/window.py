@@ -1,0 +1,93 @@
+"""One day's visits reduced to counts and a sample, and a window of such days to a model."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pipeline.next_page.counts import Counts, count, merge
+from pipeline.next_page.model import NextPageModel, fit_weights
+from pipeline.next_page.rules import RuleTest
+from pipeline.next_page.storage import (
+    Record,
+    counts_from,
+    counts_record,
+    visits_from,
+    visits_record,
+)
+from pipeline.next_page.views import prefixes, renamed
+from pipeline.next_page.visits import Visits, join
+
+HELDOUT_EVERY = 5
+
+
+@dataclass(frozen=True)
+class Limits:
+    order: int
+    max_pages: int
+    max_ngrams: int
+    sample_cases: int
+
+
+@dataclass(frozen=True)
+class DayCounts:
+    """`sample` begins with the `heldout_visits` visits that `counts` leaves out.
+
+    The counts name paths down to `depth`, if they name paths. The sample keeps whole paths, since
+    it also judges models of other depths.
+    """
+
+    counts: Counts
+    sample: Visits
+    heldout_visits: int
+    depth: int | None
+
+    @classmethod
+    def of(cls, visits: Visits, depth: int | None, limits: Limits) -> Self:
+        """`visits` come in the order of a stable hash, so that the first are a fair sample."""
+        sample = visits.head(limits.sample_cases)
+        heldout_visits = min(len(visits) // HELDOUT_EVERY, len(sample))
+        training = Visits(visits.pages, visits.symbols[visits.lengths[:heldout_visits].sum() :])
+        counts = count(cut(training, depth), limits.order, limits.max_pages, limits.max_ngrams)
+        return cls(counts, sample.compact(), heldout_visits, depth)
+
+    @classmethod
+    def from_record(cls, record: Record) -> Self:
+        return cls(counts_from(record), visits_from(record), record["heldout"], record["depth"])
+
+    def record(self) -> Record:
+        own = {"heldout": self.heldout_visits, "depth": self.depth}
+        return counts_record(self.counts) | visits_record(self.sample) | own
+
+    def heldout(self, depth: int | None) -> Visits:
+        return cut(self.sample.where(np.arange(len(self.sample)) < self.heldout_visits), depth)
+
+    def all_counts(self, limits: Limits) -> Counts:
+        return _with_heldout(self.counts, self.heldout(self.depth), limits)
+
+
+def cut(visits: Visits, depth: int | None) -> Visits:
+    return renamed(visits, prefixes(visits.pages, depth)) if depth else visits
+
+
+def fit_window(
+    days: Sequence[DayCounts], limits: Limits, rule_test: RuleTest
+) -> tuple[NextPageModel, int | None]:
+    """The model, and its depth: the least of the days', to which the others can be cut exactly."""
+    depth = min((day.depth for day in days if day.depth), default=None)
+    parts = [day.counts for day in days]
+    if depth:
+        parts = [replace(part, pages=tuple(prefixes(part.pages, depth))) for part in parts]
+    counts = merge(parts, limits.max_pages)
+    heldout = [day.heldout(depth) for day in days]
+    # Every day gives the same share of its held-out visits to the fitting.
+    share = limits.sample_cases / max(sum(len(part.symbols) for part in heldout), 1)
+    fitted_on = [part.head(round(share * len(part.symbols))) for part in heldout]
+    weights = fit_weights(counts, join(fitted_on))
+    return NextPageModel(_with_heldout(counts, join(heldout), limits), weights, rule_test), depth
+
+
+def _with_heldout(counts: Counts, heldout: Visits, limits: Limits) -> Counts:
+    extra = count(heldout, limits.order, limits.max_pages, limits.max_ngrams)
+    return merge([counts, extra], limits.max_pages)
