@@ -10,6 +10,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def timed(work: Callable[..., Any], *arguments: Any, repeats: int = 3) -> tuple[
 
 def command(*arguments: object) -> tuple[float, float]:
     """The seconds and the peak megabytes of one whole `clicksift` command."""
-    call = [sys.executable, "-c", GO_BETWEEN, Path(sys.executable).with_name("clicksift")]
+    call = [sys.executable, "-c", GO_BETWEEN, str(Path(sys.executable).with_name("clicksift"))]
     seconds, megabytes = subprocess.check_output([*call, *map(str, arguments)]).split()
     return float(seconds), float(megabytes)
 
@@ -86,20 +87,19 @@ def quality(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     rows = np.sort(np.append(np.flatnonzero(labels), others))
     matrix, labels = np.ascontiguousarray(TableItems(table).encode(table)[rows]), labels[rows]
 
-    def best_wracc(search: Callable[[Miner], Any]) -> float:
-        miner = Miner(matrix, labels)
+    def best_wracc(measure: str, search: Callable[[Miner], Any]) -> float:
+        miner = Miner(matrix, labels, quality=measure)
         found = miner.findings(search(miner))
         return max(pattern.positives - pattern.negatives for pattern in found) / 2 / len(rows)
 
-    searches: dict[str, Callable[[Miner], Any]] = {
-        "Clicksift: draws, shortening, beam, findings": Miner.candidates,
-        "Clicksift: without the beam": lambda miner: miner.candidates(beam=False),
-        "Clicksift: without the beam, random walk": lambda miner: miner.candidates(
-            beam=False, shortening="random"
-        ),
-        "Clicksift: the beam alone": Miner.beam,
+    walk = partial(Miner.candidates, beam=False, shortening="random")
+    results = {
+        "Clicksift, `--quality wracc`": timed(best_wracc, "wracc", Miner.candidates),
+        "... without the beam": timed(best_wracc, "wracc", partial(Miner.candidates, beam=False)),
+        "... without the beam, by random walk": timed(best_wracc, "wracc", walk),
+        "... the beam alone": timed(best_wracc, "wracc", Miner.beam),
+        "Clicksift, by its default, information gain": timed(best_wracc, "gain", Miner.candidates),
     }
-    results = {name: timed(best_wracc, search) for name, search in searches.items()}
     ours, _ = next(iter(results.values()))
     if options.peers:
         path = scratch / "balanced.csv"

@@ -17,7 +17,7 @@ DATA_OPTIONS = (
     click.option("--invert", is_flag=True, help="Find the patterns of the other class."),
     click.option("--ignore", metavar="NAME", multiple=True, help="Leave out a column or an item."),
     click.option("--bins", default=5, show_default=True, help="Bins for numbers; 0 for none."),
-    click.option("--separator", help="What parts a transaction's items.  [default: white space]"),
+    click.option("--separator", help="Between a transaction's items.  [default: white space]"),
     click.option("--max-length", type=int, help="The most items in a pattern."),
     click.option("--seed", default=0, show_default=True, help="The same seed, the same result."),
     click.option(
@@ -78,6 +78,13 @@ def sample(file: Path, output_format: str, **options: Any) -> None:
     show_default=True,
     help="Best removal first, or a random walk.",
 )
+@click.option(
+    "--quality",
+    type=click.Choice(["gain", "wracc"]),
+    default="gain",
+    show_default=True,
+    help="Search by information gain, or by weighted relative accuracy.",
+)
 @click.option("--beam/--no-beam", default=True, help="Add a beam search's finds to the draws.")
 @data_options
 def mine(
@@ -85,6 +92,7 @@ def mine(
     count: int,
     coverage: int,
     shortening: str,
+    quality: str,
     beam: bool,
     invert: bool,
     max_length: int | None,
@@ -104,7 +112,7 @@ def mine(
         raise click.UsageError("Give --label COLUMN=VALUE or --negatives FILE.")
     dataset = open_dataset(file, **reading)
     rows, labels = dataset.labelled_rows()
-    miner = Miner(rows, labels != invert, seed, max_length)
+    miner = Miner(rows, labels != invert, seed, max_length, quality)
     candidates = miner.candidates(count, beam=beam, shortening=shortening, shards=shards)
     findings = miner.findings(candidates, coverage)
     say(f"{miner.totals[0]:,} positive and {miner.totals[1]:,} negative rows.")

@@ -12,7 +12,7 @@ from pipeline.patterns.transactions import Pattern, Rows, Transactions, as_trans
 # Work is cut into pieces of this many 64-bit words, which stay in the processor's cache.
 CACHE_WORDS = 1 << 15
 BUILD_ROWS = 1 << 10
-THIN_WORDS = 96
+THIN_WORDS = 64
 
 
 class Bitsets:
@@ -66,7 +66,10 @@ class Bitsets:
 class LabelledBitsets(Bitsets):
     """Bitsets with the positives in the first `split` words and the negatives in the rest."""
 
-    def __init__(self, rows: Transactions, labels: np.ndarray, items: np.ndarray) -> None:
+    def __init__(
+        self, rows: Transactions, labels: np.ndarray, items: np.ndarray, quality: str = "gain"
+    ) -> None:
+        self.quality = quality
         self.positives = int(labels.sum())
         self.negatives = len(labels) - self.positives
         self.split = -(-self.positives // 64)
@@ -78,8 +81,13 @@ class LabelledBitsets(Bitsets):
         return np.add.reduceat(np.bitwise_count(covers), [0, self.split], axis=-1, dtype=np.int32)
 
     def gain(self, counts: np.ndarray) -> np.ndarray:
-        """Information gain in bits with the classes weighed alike; below 0 if for the negatives."""
+        """What the search maximises, with the classes weighed alike; below 0 if for the negatives.
+
+        That is information gain in bits or, for "wracc", four times weighted relative accuracy.
+        """
         hit, false = counts[..., 0] / self.positives, counts[..., 1] / self.negatives
+        if self.quality == "wracc":
+            return hit - false
         gain = entropy((hit + false) / 2) - (entropy(hit) + entropy(false)) / 2
         return np.abs(gain) * np.sign(hit - false)
 

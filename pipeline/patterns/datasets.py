@@ -124,6 +124,8 @@ def _from_transactions(
 
     if label is not None or ignore:
         loaded = [_load(source) for source in sources]
+        if not len(loaded[0].items):
+            raise DataError("there are no records with any item")
         sources = _split_and_drop(loaded, list(map(str, known_items())), label, ignore)
     return Dataset(sources[0], sources[1] if len(sources) > 1 else None, namer)
 

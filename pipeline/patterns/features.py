@@ -20,6 +20,7 @@ from sklearn.utils.validation import (
 from pipeline.errors import DataError, UsageError
 from pipeline.patterns.bitsets import match
 from pipeline.patterns.mining import SHORTENINGS, Miner
+from pipeline.patterns.statistics import PatternStatistics
 from pipeline.patterns.tables import DEFAULT_BINS, TableItems, as_table
 from pipeline.patterns.transactions import Pattern, Transactions
 
@@ -96,7 +97,7 @@ class PatternFeatures(TransformerMixin, BaseEstimator):
         self._items = TableItems(table, self.bins)
         rows = Transactions.from_matrix(self._items.encode(table))
         seed = int(check_random_state(self.random_state).randint(2**31))
-        found = {}
+        found: dict[Pattern, tuple[PatternStatistics, Any]] = {}
         for target in self._targets(y):
             miner = Miner(rows, y == target, seed, self.max_length)
             candidates = miner.candidates(self.n_draws, beam=self.beam, shortening=self.shortening)

@@ -24,6 +24,7 @@ MAX_SEARCH_ITEMS = 4096
 MAX_DRAWS = 100_000
 # Without a floor on what a pick adds to a cover, most picks are noise that mops up a few rows.
 MIN_NEW_SHARE = 0.02
+QUALITIES = ("gain", "wracc")
 SHORTENINGS = ("best", "random")
 # A finding keeps an item only if that adds about 2% to its gain.
 FINDING_DISCOUNT = 0.98
@@ -36,8 +37,16 @@ class Miner:
     """
 
     def __init__(
-        self, rows: Rows, labels: np.ndarray, seed: int = 0, max_length: int | None = None
+        self,
+        rows: Rows,
+        labels: np.ndarray,
+        seed: int = 0,
+        max_length: int | None = None,
+        quality: str = "gain",
     ) -> None:
+        if quality not in QUALITIES:
+            raise UsageError(f"unknown quality {quality!r}: use {' or '.join(QUALITIES)}")
+        self.quality = quality
         self.rows, self.labels = as_transactions(rows), np.asarray(labels, bool)
         if len(self.rows) != len(self.labels):
             raise UsageError(f"{len(self.rows):,} rows have {len(self.labels):,} labels")
@@ -117,7 +126,7 @@ class Miner:
         population: Sequence[float] | None = None,
     ) -> list[PatternStatistics]:
         """What is fit to show: patterns that chance does not explain, selected and folded."""
-        items = int((np.bincount(self.rows.items) > 1).sum())
+        items = int((self.rows.supports() > 1).sum())
         trimmed = list(set(self._trim(candidates, items)))
         index = self._index_all_rows(trimmed)
         counts = dict(zip(trimmed, index.counts_of(index.encode(trimmed)).tolist(), strict=True))
@@ -181,14 +190,16 @@ class Miner:
     @cached_property
     def _index(self) -> LabelledBitsets:
         """Bitsets of the rows searched, for the commonest items that two positives share."""
-        supports = np.bincount(self._positives.items)
+        supports = self._positives.supports()
         commonest = np.argsort(-supports, kind="stable")[:MAX_SEARCH_ITEMS]
         rows = Transactions.concatenate([self._positives, self._negatives])
         labels = np.arange(len(rows)) < len(self._positives)
-        return LabelledBitsets(rows, labels, np.sort(commonest[supports[commonest] > 1]))
+        return LabelledBitsets(
+            rows, labels, np.sort(commonest[supports[commonest] > 1]), self.quality
+        )
 
     def _index_all_rows(self, patterns: Sequence[Pattern]) -> LabelledBitsets:
         items, index = items_of(patterns), self._index
         if (index.positives, index.negatives) == self.totals and np.isin(items, index.items).all():
             return index
-        return LabelledBitsets(self.rows, self.labels, items)
+        return LabelledBitsets(self.rows, self.labels, items, self.quality)

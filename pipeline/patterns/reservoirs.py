@@ -126,7 +126,7 @@ class Reservoir:
         # A record rings on, in doubling blocks, while its latest arrival is still among the best.
         while self.replace and len(ringing):
             turns = np.arange(block, 2 * block, dtype=np.uint64) * GOLDEN_RATIO
-            gaps = _exponentials(_scramble(hashes[ringing, None] + turns))
+            gaps = _exponentials(scramble(hashes[ringing, None] + turns))
             later = times[:, None] + gaps.cumsum(axis=1)
             later_keys = np.log(later) - log_weights[ringing, None]
             keys = np.concatenate([keys, later_keys.ravel()])
@@ -173,10 +173,10 @@ class Reservoir:
 
 def _hashes(ids: ArrayLike, seed: int, stream: str) -> np.ndarray:
     spread = np.asarray(ids).astype(np.uint64) * GOLDEN_RATIO
-    return _scramble(spread + np.uint64(stream_key(seed, stream)))
+    return scramble(spread + np.uint64(stream_key(seed, stream)))
 
 
-def _scramble(values: np.ndarray) -> np.ndarray:
+def scramble(values: np.ndarray) -> np.ndarray:
     """SplitMix64's output function, in place."""
     values ^= values >> 30
     values *= np.uint64(0xBF58476D1CE4E5B9)

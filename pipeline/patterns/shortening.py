@@ -4,14 +4,16 @@ import numpy as np
 
 from pipeline.patterns.bitsets import LabelledBitsets, pieces
 
-# Best removal costs the square of the length, so longer patterns first lose their weakest items.
+# Shortening costs the square of the length, so longer patterns first lose their weakest items.
 MAX_START_LENGTH = 40
+# While scouting, a pattern longer than this loses several items at a step.
+UNHURRIED_LENGTH = 8
 
 
 def shorten_after_scouting(slots: np.ndarray, index: LabelledBitsets) -> np.ndarray:
     """Best removal on a few thousand rows, which tell most items' worth, and then on all."""
     if index.thinned is not index:
-        slots, _ = _distinct_rows(shorten_best(slots, index.thinned))
+        slots, _ = _distinct_rows(shorten_best(_hasten(slots, index.thinned), index.thinned))
     return shorten_best(slots, index)
 
 
@@ -46,15 +48,28 @@ def shorten_randomly(slots: np.ndarray, index: LabelledBitsets, luck: np.ndarray
     """The thesis's walk: try items in the order of `luck`, and remove each whose loss keeps the
     gain at or above where it began. A miss does not end the walk, and one item always stays.
     """
-    current = slots.copy()
+    current = _strongest_items(slots, index)
     start_gain = index.gain_of(current)
-    for column in np.argsort(np.where(slots == index.padding, np.inf, luck), axis=1).T:
+    for column in np.argsort(luck[:, : current.shape[1]], axis=1).T:
         trial = current.copy()
         trial[np.arange(len(trial)), column] = index.padding
         rows = np.flatnonzero((trial != current).any(axis=1) & (trial != index.padding).any(axis=1))
         rows = rows[index.gain_of(trial[rows]) >= start_gain[rows]]
         current[rows] = trial[rows]
     return current
+
+
+def _hasten(slots: np.ndarray, index: LabelledBitsets) -> np.ndarray:
+    """At each step, make half of the removals that are due, the best ones."""
+    current = _strongest_items(slots, index)
+    for length in range(current.shape[1], UNHURRIED_LENGTH, -1):
+        rows = np.flatnonzero(current[:, length - 1] != index.padding)
+        patterns = current[rows, :length]
+        ranking = np.argsort(-index.gain(_counts_without_each(patterns, index)), kind="stable")
+        removals = (length - UNHURRIED_LENGTH + 1) // 2
+        np.put_along_axis(patterns, ranking[:, :removals], index.padding, axis=1)
+        current[rows, :length] = np.sort(patterns, axis=1)
+    return current[:, :UNHURRIED_LENGTH]
 
 
 def _strongest_items(slots: np.ndarray, index: LabelledBitsets) -> np.ndarray:

@@ -41,7 +41,7 @@ def _stack(tables: list[pl.DataFrame]) -> pl.DataFrame:
 
 
 def _split(table: pl.DataFrame, label: str) -> tuple[pl.DataFrame, np.ndarray]:
-    """Rows with no label are in neither class. Letter case does not part classes."""
+    """Rows with no label are in neither class. Letter case is ignored."""
     name, equals, value = label.partition("=")
     if not equals:
         raise UsageError(f"write the label as COLUMN=VALUE, not {label!r}")

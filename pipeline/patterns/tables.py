@@ -1,7 +1,9 @@
 """Tables as transactions: every cell that is filled becomes the item `column=value`."""
 
 import math
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -79,15 +81,21 @@ class TableItems:
         if bins == 1 or not 0 <= bins <= MAX_BINS:
             raise UsageError(f"bins must be from 2 to {MAX_BINS}, or 0 for none, not {bins}")
         self.columns = table.columns
-        self.coders = [_fit_column(column, bins) for column in table]
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            self.coders = list(pool.map(partial(_fit_column, bins=bins), _quoted(table)))
         self.starts = np.cumsum([0, *map(len, self.coders)])
 
     def encode(self, table: pl.DataFrame) -> np.ndarray:
         """Rows by columns of item numbers; -1 where a cell is empty or its value is new."""
-        matrix = np.empty((len(self.columns), len(table)), np.int32)
-        for place, (coder, column) in enumerate(zip(self.coders, table, strict=True)):
-            codes = coder.codes(column)
-            matrix[place] = np.where(codes < 0, -1, codes + int(self.starts[place]))
+        matrix = np.full((len(self.columns), len(table)), -1, np.int32)
+        columns = _quoted(table)
+
+        def encode_column(place: int) -> None:
+            codes = self.coders[place].codes(columns[place])
+            np.add(codes, int(self.starts[place]), out=matrix[place], where=codes >= 0)
+
+        with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+            list(pool.map(encode_column, range(len(matrix))))
         return matrix.T
 
     def name(self, item: int, columns: list[str] | None = None) -> str:
@@ -106,19 +114,20 @@ def as_table(data: Any) -> pl.DataFrame:
     if isinstance(data, np.ndarray):
         frame = frame.add_prefix("x")
     # Arrow takes no column of mixed types, and the codes of a category are no quantities.
-    return pl.DataFrame(
-        [
-            pl.from_pandas(column.astype("string") if column.dtype.kind == "O" else column).alias(
-                str(name)
-            )
-            for name, column in frame.items()
-        ]
-    )
+    texts = {name: "string" for name, dtype in frame.dtypes.items() if dtype.kind == "O"}
+    return pl.DataFrame(frame.astype(texts).rename(columns=str))
+
+
+def _quoted(table: pl.DataFrame) -> list[pl.Series]:
+    """The columns under quoted names: Polars would take `*` or `^a$` for a selector."""
+    return [column.alias(repr(column.name)) for column in table]
 
 
 def _fit_column(column: pl.Series, bins: int) -> Categories | Ranges:
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
-        raise DataError(f"column {column.name!r} holds {column.dtype}, which gives no items")
+        raise DataError(
+            f"column {column.name} holds {column.dtype}, which gives no items: leave it out"
+        )
     if column.dtype.is_numeric() and not _are_identifiers(column):
         return Ranges.fit(_floats(column), bins)
     return Categories(column.drop_nulls().unique().cast(pl.String).sort())
@@ -135,9 +144,7 @@ def _floats(column: pl.Series) -> np.ndarray:
         exact = column.cast(pl.String) if column.dtype == pl.Float32 else column
         return exact.cast(pl.Float64).to_numpy()
     except pl.exceptions.InvalidOperationError as error:
-        raise DataError(
-            f"column {column.name!r} held numbers, and now holds other values"
-        ) from error
+        raise DataError(f"column {column.name} held numbers, and now holds other values") from error
 
 
 def _spell(number: float) -> str:

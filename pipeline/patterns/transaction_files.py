@@ -21,7 +21,7 @@ NEWLINE, SPACE = b"\n "
 
 
 class TransactionFile:
-    """Items are parted by `separator`, or else by white space. Blank lines are no records."""
+    """Items are separated by `separator`, or else by white space. Blank lines are no records."""
 
     def __init__(
         self, path: Path, vocabulary: Vocabulary, separator: str | None = None, workers: int = 1
@@ -75,7 +75,7 @@ class TransactionFile:
         for mark in ",;|" if self.separator is None else "":
             if 2 * sum(mark.encode() in line for line in lines) > len(lines):
                 raise DataError(
-                    f"{self.path}: most lines hold {mark!r}. Give --separator '{mark}' if it parts "
+                    f"{self.path}: most lines hold {mark!r}. Give --separator '{mark}' if it separates "
                     "the items, or --separator ' ' if spaces do"
                 )
 

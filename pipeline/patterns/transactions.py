@@ -67,6 +67,12 @@ class Transactions:
         """The row of each of `items`."""
         return np.arange(len(self)).repeat(self.sizes)
 
+    def supports(self) -> np.ndarray:
+        """How many rows hold each item. Unlike bincount, this makes no 64-bit copy of them."""
+        supports = np.zeros(self.items.max(initial=0) + 1, np.int64)
+        np.add.at(supports, self.items, 1)
+        return supports
+
     def take(self, rows: np.ndarray) -> "Transactions":
         sizes = self.sizes[rows]
         if len(rows) and self.sizes.min() == self.sizes.max():
