@@ -79,10 +79,6 @@ schema:
         physicalType: varchar
         required: true
         description: The first page.
-      - name: exit_host
-        logicalType: string
-        physicalType: varchar
-        description: The host of the last page view.
       - name: referrer
         logicalType: string
         physicalType: varchar

@@ -1,5 +1,6 @@
 """The `clicksift` command. A command imports heavy libraries only once it runs."""
 
+import io
 import sys
 from importlib import import_module
 
@@ -51,3 +52,5 @@ class Commands(click.Group):
 @click.option("--project", metavar="DIR", help="The project folder.")
 def main(project: str | None) -> None:
     """From raw web logs to readable click patterns, daily models and reports."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")

@@ -34,6 +34,10 @@ def say(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
 def print_records(records: Sequence[Mapping[str, Any]], output_format: str) -> None:
     columns = list(records[0]) if records else []
     print_rows(columns, ([record[name] for name in columns] for record in records), output_format)
@@ -74,6 +78,8 @@ def _print_table(columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
 
 def _plain(value: Any) -> Any:
     """The value in JSON's own types; JSON has no NaN or infinity."""
+    if value is None or isinstance(value, str | int):
+        return value
     if isinstance(value, Mapping):
         return {str(key): _plain(inner) for key, inner in value.items()}
     if isinstance(value, list | tuple):

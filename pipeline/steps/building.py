@@ -16,8 +16,8 @@ from pipeline.steps.planner import STEP_BY_NAME, Planner, Task, all_outputs
 from pipeline.steps.step import Shard
 from pipeline.warehouse.contracts import table_names
 from pipeline.warehouse.database import open_database
-from pipeline.warehouse.layout import failure_key, piece_prefix, receipt_key
-from pipeline.warehouse.ledger import RECORD_TABLES, Part
+from pipeline.warehouse.layout import RECORD_TABLES, failure_key, piece_prefix, receipt_key
+from pipeline.warehouse.ledger import Part
 from pipeline.warehouse.macros import define_macros
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.storage import digest_of

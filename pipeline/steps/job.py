@@ -22,6 +22,7 @@ from pipeline.warehouse.layout import file_name, is_parquet
 from pipeline.warehouse.project import Project
 
 ROW_GROUP_ROWS = 245_760
+LARGEST_DICTIONARY = 50_000
 
 
 @dataclass
@@ -65,7 +66,7 @@ class Job:
         return self.connection
 
     def select(self, sql_file: str, **parameters: Any) -> pa.Table:
-        return self.database.execute(query(sql_file), parameters).to_arrow_table()
+        return self.database.sql(query(sql_file), params=parameters).to_arrow_table()
 
     def keep(self, sql_file: str, **parameters: Any) -> None:
         """Keep the query's result for later queries, as a table named like its file."""
@@ -118,7 +119,15 @@ class Job:
         columns = {}
         for wanted in schema:
             column = given.pop(wanted.name)
-            # Parquet stores a dictionary as its values, and far sooner than it is unpacked here.
-            keep = pa.types.is_dictionary(column.type) and pa.types.is_string(wanted.type)
-            columns[wanted.name] = column if keep else column.cast(wanted.type)
-        return pa.table(columns | given)
+            is_coded = pa.types.is_dictionary(column.type) and pa.types.is_string(wanted.type)
+            columns[wanted.name] = column if is_coded else column.cast(wanted.type)
+        return pa.table({name: _storable(column) for name, column in (columns | given).items()})
+
+
+def _storable(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+    """Coded text is written fastest as it is, but each row group repeats the whole dictionary."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
+    small = all(len(chunk.dictionary) <= LARGEST_DICTIONARY for chunk in chunks)
+    return column if small else column.cast(pa.large_string())

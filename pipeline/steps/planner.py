@@ -14,8 +14,14 @@ import xxhash
 from pipeline.steps.registry import STEPS
 from pipeline.steps.step import Calendar, Needs, Stage, Step
 from pipeline.warehouse.contracts import table_names
-from pipeline.warehouse.layout import failure_key, output_key, receipt_key, report_key
-from pipeline.warehouse.ledger import RECORD_TABLES, Part, read_ledger
+from pipeline.warehouse.layout import (
+    RECORD_TABLES,
+    failure_key,
+    output_key,
+    receipt_key,
+    report_key,
+)
+from pipeline.warehouse.ledger import Part, read_ledger
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.storage import Store, digest_of
 
@@ -64,6 +70,8 @@ class Planner:
         self._digests: dict[str, dict[date, str]] = defaultdict(dict)
         self._states: dict[Task, State] = {}
         self._needs: dict[Task, Needs] = {}
+        self.copied_days: set[date] = set()
+        """Days with outputs that are whole, but no longer bear the stamp in their receipt."""
 
     def needs(self, task: Task) -> Needs:
         if task not in self._needs:
@@ -190,7 +198,13 @@ class Planner:
         stamp = store.stamp(key)
         if noted is None or stamp is None:
             return False
-        return list(stamp) == noted["stamp"] or digest_of(store.fetch(key)) == noted["digest"]
+        if list(stamp) == noted["stamp"]:
+            return True
+        whole = digest_of(store.fetch(key)) == noted["digest"]
+        if whole:
+            noted["stamp"] = list(stamp)
+            self.copied_days.add(day)
+        return whole
 
     def _work_out_state(self, task: Task) -> State:
         earlier = [(other.day, self.state(other)) for other in self.prerequisites(task)]

@@ -41,6 +41,7 @@ class Contract:
     rules: tuple[Rule, ...]
     open_prefix: str | None
     """Further text columns may follow, if their names start with this."""
+    open_description: str
 
     @cached_property
     def schema(self) -> "pa.Schema":
@@ -49,7 +50,7 @@ class Contract:
         nulls = ", ".join(f'null::{column.type} as "{column.name}"' for column in self.columns)
         with duckdb.default_connection().cursor() as database:
             database.execute("set timezone = 'UTC'")
-            return database.execute(f"select {nulls}").to_arrow_table().schema
+            return database.sql(f"select {nulls}").to_arrow_table().schema
 
     def allows_extra(self, column: str) -> bool:
         return self.open_prefix is not None and column.startswith(self.open_prefix)
@@ -75,6 +76,7 @@ def contract(table: str) -> Contract:
         ),
         rules=tuple(_rules(described)),
         open_prefix=custom.get("openColumnPrefix"),
+        open_description=custom.get("openColumnDescription", ""),
     )
 
 

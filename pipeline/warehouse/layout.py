@@ -3,6 +3,9 @@
 from datetime import date
 from functools import cache
 
+LEDGER_KEY = "ledger.parquet"
+RECORD_TABLES = ("requests", "rejects")
+
 
 def is_parquet(output: str) -> bool:
     return "." not in output

@@ -1,0 +1,118 @@
+"""`run`, `ingest` and `status`."""
+
+import sys
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from datetime import date, datetime
+from typing import TYPE_CHECKING
+
+import click
+
+from pipeline.cli.options import DAY, logs_argument, project_option
+from pipeline.cli.output import counted, format_option, print_records, say
+from pipeline.cli.progress import progress_bar
+from pipeline.errors import UsageError
+
+if TYPE_CHECKING:
+    from pipeline.warehouse.project import Project
+
+
+@click.command()
+@logs_argument
+@click.option("--from", "first", type=DAY, metavar="DAY", help="Build no day before this one.")
+@click.option("--to", "last", type=DAY, metavar="DAY", help="Build no day after this one.")
+@project_option
+def run(
+    project: "Project", logs: tuple[str, ...], first: datetime | None, last: datetime | None
+) -> None:
+    """Ingest what is new, then build all that is stale, reports included.
+
+    LOGs stand in for the paths in the settings. Days outside --from and --to are built only
+    where the chosen days depend on them.
+    """
+    if first and last and first > last:
+        raise UsageError("--from is later than --to.")
+    all_read = read_logs(project, logs)
+    all_built = build_days(
+        project, first.date() if first else date.min, last.date() if last else date.max
+    )
+    sys.exit(0 if all_read and all_built else 1)
+
+
+@click.command()
+@logs_argument
+@click.option("--repair", is_flag=True, help="Read again the logs behind damaged stored files.")
+@project_option
+def ingest(project: "Project", logs: tuple[str, ...], repair: bool) -> None:
+    """Store the new lines of the logs, and build nothing."""
+    from pipeline.warehouse.catalog import refresh_catalog
+
+    all_read = read_logs(project, logs, repair)
+    refresh_catalog(project)
+    sys.exit(0 if all_read else 1)
+
+
+@click.command()
+@format_option
+@project_option
+def status(project: "Project", output_format: str) -> None:
+    """Show each day: complete, provisional, stale, failed or missing."""
+    from pipeline.steps.planner import Planner
+    from pipeline.warehouse.catalog import refresh_catalog
+
+    days = [asdict(day) for day in Planner(project).statuses()]
+    if days:
+        refresh_catalog(project)
+    else:
+        say(f"{project.folder} holds no requests yet. Start with `clicksift run LOG`.")
+    if days or output_format == "json":
+        print_records(days, output_format)
+
+
+def read_logs(project: "Project", logs: Sequence[str], repair: bool = False) -> bool:
+    """Whether every file could be read."""
+    from pipeline.ingest import intake
+
+    started = time.monotonic()
+    with progress_bar() as show:
+        read = intake.ingest(
+            project, logs, repair=repair, on_progress=lambda *sizes: show("Reading logs", *sizes)
+        )
+    for note in read.notes:
+        say(f"Note: {note}")
+    for error in read.errors:
+        say(f"Error: {error}")
+    unchanged = f" {counted(read.files_unchanged, 'file')} unchanged." * bool(read.files_unchanged)
+    if read.files_read:
+        say(
+            f"Read {counted(read.lines, 'new line')} of {counted(read.files_read, 'file')} in "
+            f"{time.monotonic() - started:.1f} s: {read.accepted:,} accepted, {read.rejected:,} "
+            f"rejected, {read.skipped:,} skipped.{unchanged}"
+        )
+    else:
+        say(f"No new lines.{unchanged}")
+    if read.rejected:
+        say('See why with: clicksift sql "from rejects"')
+    return not read.errors
+
+
+def build_days(project: "Project", first: date = date.min, last: date = date.max) -> bool:
+    """Whether every day could be built."""
+    from pipeline.steps.running import run_steps
+
+    started = time.monotonic()
+    with progress_bar() as show:
+        summary = run_steps(
+            project, first, last, on_task=lambda task, *at: show(f"{task.step} {task.day}", *at)
+        )
+    for message in summary.failures.values():
+        say(f"Error: {message}")
+    if days := {task.day for task in summary.built}:
+        span = " to ".join(map(str, sorted({min(days), max(days)})))
+        say(f"Built {counted(len(days), 'day')} ({span}) in {time.monotonic() - started:.1f} s.")
+    elif not summary.failures:
+        say("Nothing to build.")
+    if project.reports.stamp("index.html"):
+        click.echo(f"Reports: {project.reports.url('index.html')}")
+    return not summary.failures

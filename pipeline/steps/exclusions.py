@@ -1,0 +1,2 @@
+def excluded_places(project, networks):
+    return {"networks": [], "addresses": [], "subnets": []}

@@ -1,0 +1,66 @@
+"""The first look at a day: check its requests, count them, and gather evidence of machines.
+
+Rules about a whole address cross shards, so they are worked out here, before the split.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import date
+from typing import TYPE_CHECKING
+
+from pipeline.settings import Settings
+from pipeline.steps.step import Calendar, Needs, Step
+
+if TYPE_CHECKING:
+    from pipeline.steps.job import Job
+
+
+def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+    return Needs({"requests": [day]}, ("pages", "bots"))
+
+
+def build(job: "Job") -> None:
+    job.check("requests", job.files("requests"))
+    traffic = job.select("traffic/traffic")
+    job.write("traffic", traffic)
+    _find_suspects(job)
+    has_assets = "asset" in traffic["kind"].to_pylist()
+    job.keep("traffic/asset_users", has_assets=has_assets)
+    job.keep("traffic/silent_followers", has_assets=has_assets)
+    job.copy("evidence", "traffic/evidence", has_assets=has_assets)
+    for table in ("suspects", "asset_users", "silent_followers"):
+        job.database.table(table).to_parquet(str(job.path(table)))
+
+
+def _find_suspects(job: "Job") -> None:
+    import pyarrow as pa
+
+    from pipeline.attributes.crawlers import declared_bots
+    from pipeline.steps.exclusions import excluded_places
+
+    bots = job.settings.bots
+    agents = job.select("traffic/agents")["user_agent"].to_pylist()
+    declared = pa.array(declared_bots(agents), pa.string())
+    job.database.register("bot_agents", pa.table({"user_agent": declared}))
+    job.keep(
+        "traffic/excluded_visitors",
+        agents=_containing_any(bots.agents),
+        referrers=_containing_any(bots.referrers),
+        **excluded_places(job.project, bots.networks),
+    )
+    for rule in ("declared_visitors", "crawler_aliases", "probing_visitors", "agent_rotators"):
+        job.keep(f"traffic/{rule}")
+    job.keep("traffic/suspects", by_behaviour=bots.by_behaviour)
+
+
+def _containing_any(texts: Sequence[str]) -> str:
+    return "|".join(re.escape(text).replace(r"\*", ".*") for text in texts if text)
+
+
+STEP = Step(
+    name="traffic",
+    stage="warehouse",
+    outputs=("traffic", "suspects", "asset_users", "silent_followers", "evidence"),
+    needs=needs,
+    build=build,
+)

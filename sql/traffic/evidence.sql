@@ -1,0 +1,33 @@
+-- One row: counts that tell whether the site logs its assets, and whether it invites prefetches.
+-- Visitors sent by a search engine are mostly people, with nothing cached.
+with visitors as (
+    select
+        visitor_id,
+        bool_or(regexp_matches(referrer, '//(www\.)?(google|bing|duckduckgo)\.')) as searched,
+        bool_or(contains(user_agent, 'Firefox/')) as is_firefox
+    from classified_requests
+    where kind = 'pageview' and $has_assets
+    group by visitor_id
+),
+
+described as (
+    select
+        searched,
+        is_firefox,
+        visitor_id in (select users.visitor_id from asset_users as users where users.loads_code)
+            as loads_code,
+        visitor_id in (select silent.visitor_id from silent_followers as silent) as has_follower
+    from visitors
+    anti join suspects using (visitor_id)
+)
+
+select
+    count(*) as visitors,
+    count(*) filter (loads_code) as visitors_with_assets,
+    count(*) filter (searched) as searchers,
+    count(*) filter (searched and loads_code) as searchers_with_assets,
+    count(*) filter (loads_code and is_firefox) as firefoxes,
+    count(*) filter (loads_code and is_firefox and has_follower) as firefoxes_with_follower,
+    count(*) filter (loads_code and not is_firefox) as other_browsers,
+    count(*) filter (loads_code and not is_firefox and has_follower) as others_with_follower
+from described;
