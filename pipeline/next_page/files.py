@@ -18,10 +18,12 @@ def read_visits(path: Path | str) -> Visits:
     """Pages are parted by blanks or, in a file that never does that, by commas or semicolons."""
     lines = pl.Series(_read_text(Path(path)).splitlines(), dtype=pl.String)
     by_blanks = lines.str.contains(r"[^\s,;]\s+[^\s,;]").any()
-    visits = Visits.of(lines.str.extract_all(r"\S+" if by_blanks else r'[^\s,;"]+'))
+    lists = lines.str.extract_all(r"\S+" if by_blanks else r'[^\s,;"]+')
+    lengths = lists.list.len().cast(pl.Int64).to_numpy()
+    visits = Visits.from_names(lists.explode(empty_as_null=False), lengths)
     if len(visits):
         return visits
-    if lines.str.contains(r"\S").any():
+    if lengths.any():
         raise DataError(
             f"{path}: every visit has one page only, so there is no next page to learn. "
             "Put one visit on each line, with spaces between its pages"

@@ -17,7 +17,15 @@ from pipeline.next_page.scoring import Cases, score_champion, score_contexts, sl
 from pipeline.next_page.smoothing import fit_smoothing, smoothed_model
 from pipeline.next_page.summaries import Rows, rule_rows
 from pipeline.next_page.tree import ContextModel, Tree, most_popular
-from pipeline.next_page.visits import EDGE, FIRST_PAGE, OTHER, Visits, symbol_names, translation
+from pipeline.next_page.visits import (
+    EDGE,
+    FIRST_PAGE,
+    OTHER,
+    Visits,
+    as_visit,
+    symbol_names,
+    translation,
+)
 
 MODELS = ("most_popular", "ngram", "set_covering", "compositional", "champion")
 MEMORY_CASES = 400_000
@@ -91,6 +99,7 @@ class NextPageModel:
 
     def distribution(self, pages: Sequence[str], model: str = "champion") -> Floats:
         """The probability of each of `names`, after a visit that began with `pages`."""
+        pages = as_visit(pages)
         symbols = np.append(translation(pages, self.counts.pages)[FIRST_PAGE:], EDGE)
         visit, case = Visits(self.counts.pages, symbols), np.array([len(pages)])
         table = self._context_model(model).distributions(self.tree.locate(visit)[case])

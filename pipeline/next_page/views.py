@@ -14,7 +14,7 @@ COVERED_SHARE = 0.9
 
 def without_reloads(visits: Visits) -> Visits:
     repeats = np.diff(visits.symbols, prepend=EDGE) == 0
-    return _longer_than_one_page(Visits(visits.pages, visits.symbols[~repeats]))
+    return Visits(visits.pages, visits.symbols[~repeats]).longer_than_one_page()
 
 
 def renamed(visits: Visits, names: pl.Series) -> Visits:
@@ -24,7 +24,7 @@ def renamed(visits: Visits, names: pl.Series) -> Visits:
     symbols[names.is_not_null().to_numpy()] = codes + FIRST_PAGE
     result = Visits(tuple(pages), np.concatenate([[EDGE, OTHER], symbols])[visits.symbols])
     if names.has_nulls():
-        return _longer_than_one_page(Visits(result.pages, result.symbols[result.symbols >= 0]))
+        return Visits(result.pages, result.symbols[result.symbols >= 0]).longer_than_one_page()
     return result
 
 
@@ -44,7 +44,3 @@ def fitting_depth(visits: Visits, deepest: int) -> int:
         if commonest.sum() < COVERED_SHARE * views.sum():
             return depth
     return deepest
-
-
-def _longer_than_one_page(visits: Visits) -> Visits:
-    return visits.where(visits.lengths > 2)

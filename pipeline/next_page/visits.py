@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -27,12 +28,16 @@ class Visits:
     symbols: Ints
 
     @classmethod
-    def of(cls, visits: Iterable[Sequence[str]] | pl.Series) -> Self:
+    def of(cls, visits: Iterable[Sequence[str]]) -> Self:
         """Encode lists of page names. Visits of one page are left out."""
-        lists = pl.Series(visits, dtype=pl.List(pl.String))
-        lists = lists.filter(lists.list.len() > 1)
-        names, codes = encode(lists.explode(empty_as_null=False))
-        return cls.from_codes(names.to_list(), codes, lists.list.len().to_numpy().astype(np.int64))
+        lists = [as_visit(visit) for visit in visits]
+        names = pl.Series(list(chain.from_iterable(lists)), dtype=pl.String, strict=False)
+        return cls.from_names(names, np.array([len(visit) for visit in lists], dtype=np.int64))
+
+    @classmethod
+    def from_names(cls, names: pl.Series, lengths: Ints) -> Self:
+        pages, codes = encode(names)
+        return cls.from_codes(pages.to_list(), codes, lengths).longer_than_one_page()
 
     @classmethod
     def from_codes(cls, pages: Sequence[str], codes: Ints, lengths: Ints) -> Self:
@@ -66,6 +71,9 @@ class Visits:
     def where(self, chosen: Flags) -> Self:
         return type(self)(self.pages, self.symbols[np.repeat(chosen, self.lengths)])
 
+    def longer_than_one_page(self) -> Self:
+        return self.where(self.lengths > 2)
+
     def head(self, cases: int) -> Self:
         """The visits that begin within the first `cases` cases."""
         ends = np.cumsum(self.lengths)
@@ -87,6 +95,11 @@ class Visits:
             keys <<= bits
             keys[lag:] |= self.symbols[:-lag]
         return keys
+
+
+def as_visit(pages: Sequence[str]) -> Sequence[str]:
+    """A text alone is one page, not a sequence of letters."""
+    return [pages] if isinstance(pages, str) else pages
 
 
 def encode(names: pl.Series) -> tuple[pl.Series, Ints]:

@@ -1,0 +1,68 @@
+"""A project's stored next-page models, taking pages as the `sessions` table spells them."""
+
+from collections.abc import Sequence
+from datetime import date
+from itertools import groupby
+
+import duckdb
+
+from pipeline.errors import DataError, UsageError
+from pipeline.next_page.storage import Record, model_from, read_records
+from pipeline.next_page.views import prefixes
+from pipeline.next_page.visits import as_visit
+from pipeline.settings import Settings
+from pipeline.steps.next_page_names import page_names
+from pipeline.steps.planner import Planner
+from pipeline.warehouse.macros import define_macros
+from pipeline.warehouse.project import Project
+
+
+class ProjectModel:
+    """The models of the window that ends on `day`. `models` takes the view's own names."""
+
+    def __init__(self, settings: Settings, day: date, view: str, record: Record) -> None:
+        self.day, self.view, self.models = day, view, model_from(record)
+        self._settings, self._depth = settings, record["depth"]
+        self._known = set(self.models.counts.pages)
+        self._database = duckdb.connect()
+        define_macros(self._database, settings)
+
+    def names(self, pages: Sequence[str]) -> list[str]:
+        """The visit as this view sees it. The name of a product or a group may stand for a page."""
+        visit = [page for page, _ in groupby(as_visit(pages))]
+        with self._database.cursor() as connection:
+            named = page_names(connection, self._settings, visit)[self.view]
+        names = prefixes(named, self._depth) if self._depth else named
+        return [
+            page if page in self._known else name
+            for page, name in zip(visit, names, strict=True)
+            if page in self._known or name is not None
+        ]
+
+    def unknown(self, pages: Sequence[str]) -> list[str]:
+        """The pages that tell the model nothing."""
+        return [page for page in dict.fromkeys(pages) if not self._known & {*self.names([page])}]
+
+    def predict(
+        self, pages: Sequence[str], top: int = 5, model: str = "champion"
+    ) -> list[tuple[str, float]]:
+        """The likeliest next pages, or `end`, after a visit that began with `pages`."""
+        return self.models.predict(self.names(pages), top, model)
+
+
+def latest_model(project: Project, last_day: date | None, view: str) -> ProjectModel:
+    if view not in (views := project.settings.next_page.views):
+        raise UsageError(
+            f"this project has no view {view!r}, only {', '.join(views)}. "
+            "Products need next_page.product in the settings, and categories next_page.categories"
+        )
+    planner = Planner(project)
+    for day in reversed(planner.calendar.days):
+        if day <= (last_day or day) and planner.published_days("next_page_models", [day]):
+            store, key = planner.location("next_page_models", day)
+            if record := read_records(store.fetch(key)).get(view):
+                return ProjectModel(project.settings, day, view, record)
+    raise DataError(
+        f"there is no next-page model of {view} {f'up to {last_day}' if last_day else 'yet'}. "
+        "`clicksift run` makes one from the visits of two pages or more"
+    )

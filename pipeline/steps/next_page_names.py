@@ -1,0 +1,56 @@
+"""What stands for a page in each view: its type, its product, or its product's category."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import duckdb
+import polars as pl
+import pyarrow as pa
+
+from pipeline.delimited import read_delimited
+from pipeline.errors import DataError, UsageError
+from pipeline.resources import query
+from pipeline.settings import Settings
+
+UNCATEGORISED = "(uncategorised)"
+
+
+def page_names(
+    database: duckdb.DuckDBPyConnection, settings: Settings, pages: Sequence[str]
+) -> dict[str, pl.Series]:
+    """For each view that is set up, the names of these pages: null for those that it leaves out."""
+    product, categories = settings.next_page.product, settings.next_page.categories
+    database.register("distinct_pages", pa.table({"page": pa.array(pages, pa.string())}))
+    parameters = {"groups": list(settings.pages.groups), "product": product}
+    try:
+        found = pl.DataFrame(
+            database.execute(query("next_page/page_names"), parameters).to_arrow_table()
+        )
+    except duckdb.InvalidInputException as error:
+        raise UsageError(f"next_page.product is not an RE2 expression: {error}") from None
+    views = {"types": found["page_type"]}
+    if product:
+        views["products"] = ids = found["product"]
+        if categories:
+            known = read_categories(categories.path)
+            named = [name and known.get(name, UNCATEGORISED) for name in ids]
+            views["categories"] = pl.Series(named, dtype=pl.String)
+    return views
+
+
+def read_categories(path: Path) -> dict[str, str]:
+    """A CSV file with the columns `id` and `category`."""
+    try:
+        table = read_delimited(path.read_text(encoding="utf-8-sig"), str(path))
+    except UnicodeDecodeError as error:
+        raise DataError(f"{path}: byte {error.start:,} is not UTF-8: save it as UTF-8") from error
+    columns = {name.strip().lower(): name for name in reversed(table.columns)}
+    if not {"id", "category"} <= set(columns):
+        found = ", ".join(table.columns)
+        raise DataError(f"{path}: needs the columns id and category, and has: {found}")
+    categories: dict[str, str] = {}
+    for product, category in table.select(columns["id"], columns["category"]).drop_nulls().rows():
+        if categories.setdefault(product, category) != category:
+            both = f"{categories[product]!r} and {category!r}"
+            raise DataError(f"{path}: id {product!r} has two categories, {both}")
+    return categories

@@ -1,0 +1,67 @@
+"""The next-page branch: count each day, merge the window into models, judge them a day later."""
+
+import os
+from datetime import date
+from typing import TYPE_CHECKING
+
+from pipeline.settings import Settings, project_folder
+from pipeline.steps.step import Calendar, Needs, Step
+
+if TYPE_CHECKING:
+    from pipeline.steps.job import Job
+    from pipeline.steps.next_page_loading import ProjectModel
+
+
+def load_next_page_model(
+    project: str | os.PathLike[str] | None = None, day: date | None = None, view: str = "types"
+) -> "ProjectModel":
+    """The project's latest next-page model of this view, or its latest up to `day`."""
+    from pipeline.steps.next_page_loading import latest_model
+    from pipeline.warehouse.project import Project
+
+    return latest_model(Project(project_folder(project)), day, view)
+
+
+def _counts_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
+    return Needs({"sessions": [day]}, ["next_page", "pages"])
+
+
+def _models_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
+    window = calendar.window(day, settings.next_page.window_days)
+    return Needs({"next_page_counts": window}, ["next_page"])
+
+
+def _metrics_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
+    # More than one, in case the day before failed its checks.
+    return Needs({"next_page_counts": [day], "next_page_models": calendar.before(day, 3)})
+
+
+def _count(job: "Job") -> None:
+    from pipeline.steps.next_page_jobs import count_day
+
+    count_day(job)
+
+
+def _train(job: "Job") -> None:
+    from pipeline.steps.next_page_jobs import train
+
+    train(job)
+
+
+def _judge(job: "Job") -> None:
+    from pipeline.steps.next_page_jobs import judge
+
+    judge(job)
+
+
+COUNTS = Step(
+    "next_page_counts",
+    "model",
+    ("next_page_counts", "next_page_paths", "next_page_exits"),
+    _counts_need,
+    _count,
+)
+MODELS = Step(
+    "next_page_models", "model", ("next_page_models", "next_page_rules"), _models_need, _train
+)
+METRICS = Step("next_page_metrics", "model", ("next_page_metrics",), _metrics_need, _judge)
