@@ -104,6 +104,18 @@ def merge(parts: Sequence[Counts], max_pages: int = MAX_PAGES) -> Counts:
     return Counts(pages, tuple(levels))
 
 
+def without_rare_contexts(counts: Counts, min_cases: int) -> Counts:
+    """Drop the contexts of two symbols or more that have fewer than `min_cases` cases."""
+    levels = list(counts.levels[:2])
+    for keys, numbers in counts.levels[2:]:
+        starts = run_starts(keys >> counts.bits)
+        kept = np.repeat(
+            np.add.reduceat(numbers, starts) >= min_cases, run_lengths(starts, len(keys))
+        )
+        levels.append(Level(keys[kept], numbers[kept]))
+    return Counts(counts.pages, tuple(levels))
+
+
 def _commonest(views: Iterable[tuple[str, int]], max_pages: int) -> Pages:
     if not 1 <= max_pages <= PAGE_LIMIT:
         raise UsageError(f"max_pages must be from 1 to {PAGE_LIMIT:,}, not {max_pages:,}")

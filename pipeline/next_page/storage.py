@@ -23,7 +23,7 @@ def write_records(path: Path, records: Mapping[str, Record]) -> None:
         for name, record in records.items()
     ]
     table = pl.concat(rows) if rows else pl.DataFrame(schema={"name": pl.String})
-    table.write_parquet(path, compression="lz4", statistics=False)
+    table.write_parquet(path, compression_level=1, statistics=False)
 
 
 def read_records(path: Path) -> dict[str, Record]:

@@ -14,7 +14,7 @@ COVERED_SHARE = 0.9
 
 def without_reloads(visits: Visits) -> Visits:
     repeats = np.diff(visits.symbols, prepend=EDGE) == 0
-    return Visits(visits.pages, visits.symbols[~repeats]).longer_than_one_page()
+    return Visits(visits.pages, visits.symbols[~repeats])
 
 
 def renamed(visits: Visits, names: pl.Series) -> Visits:
@@ -22,10 +22,8 @@ def renamed(visits: Visits, names: pl.Series) -> Visits:
     pages, codes = encode(names.drop_nulls())
     symbols = np.full(len(names), -1)
     symbols[names.is_not_null().to_numpy()] = codes + FIRST_PAGE
-    result = Visits(tuple(pages), np.concatenate([[EDGE, OTHER], symbols])[visits.symbols])
-    if names.has_nulls():
-        return Visits(result.pages, result.symbols[result.symbols >= 0]).longer_than_one_page()
-    return result
+    symbols = np.concatenate([[EDGE, OTHER], symbols])[visits.symbols]
+    return Visits(tuple(pages), symbols[symbols >= 0] if names.has_nulls() else symbols)
 
 
 def prefixes(names: Sequence[str] | pl.Series, depth: int) -> pl.Series:
@@ -33,6 +31,10 @@ def prefixes(names: Sequence[str] | pl.Series, depth: int) -> pl.Series:
     return pl.Series(names, dtype=pl.String).str.replace(
         rf"(?s)^(/[^/?]*(?:[/?][^/?]*){{{depth - 1}}}[/?]).*", "${1}*"
     )
+
+
+def cut(visits: Visits, depth: int | None) -> Visits:
+    return renamed(visits, prefixes(visits.pages, depth)) if depth else visits
 
 
 def fitting_depth(visits: Visits, deepest: int) -> int:

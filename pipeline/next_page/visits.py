@@ -72,7 +72,7 @@ class Visits:
         return type(self)(self.pages, self.symbols[np.repeat(chosen, self.lengths)])
 
     def longer_than_one_page(self) -> Self:
-        return self.where(self.lengths > 2)
+        return self if self.lengths.min(initial=3) > 2 else self.where(self.lengths > 2)
 
     def head(self, cases: int) -> Self:
         """The visits that begin within the first `cases` cases."""

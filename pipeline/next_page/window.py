@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from pipeline.next_page.counts import Counts, count, merge
+from pipeline.next_page.counts import Counts, count, merge, without_rare_contexts
 from pipeline.next_page.model import NextPageModel, fit_weights
 from pipeline.next_page.rules import RuleTest
 from pipeline.next_page.storage import (
@@ -16,10 +16,12 @@ from pipeline.next_page.storage import (
     visits_from,
     visits_record,
 )
-from pipeline.next_page.views import prefixes, renamed
+from pipeline.next_page.views import cut, prefixes
 from pipeline.next_page.visits import Visits, join
 
 HELDOUT_EVERY = 5
+# Most long contexts occur once or twice: they would be most of a model's size, and add nothing.
+MIN_CONTEXT_CASES = 3
 
 
 @dataclass(frozen=True)
@@ -67,10 +69,6 @@ class DayCounts:
         return _with_heldout(self.counts, self.heldout(self.depth), limits)
 
 
-def cut(visits: Visits, depth: int | None) -> Visits:
-    return renamed(visits, prefixes(visits.pages, depth)) if depth else visits
-
-
 def fit_window(
     days: Sequence[DayCounts], limits: Limits, rule_test: RuleTest
 ) -> tuple[NextPageModel, int | None]:
@@ -84,8 +82,9 @@ def fit_window(
     # Every day gives the same share of its held-out visits to the fitting.
     share = limits.sample_cases / max(sum(len(part.symbols) for part in heldout), 1)
     fitted_on = [part.head(round(share * len(part.symbols))) for part in heldout]
-    weights = fit_weights(counts, join(fitted_on))
-    return NextPageModel(_with_heldout(counts, join(heldout), limits), weights, rule_test), depth
+    weights = fit_weights(without_rare_contexts(counts, MIN_CONTEXT_CASES), join(fitted_on))
+    counts = without_rare_contexts(_with_heldout(counts, join(heldout), limits), MIN_CONTEXT_CASES)
+    return NextPageModel(counts, weights, rule_test), depth
 
 
 def _with_heldout(counts: Counts, heldout: Visits, limits: Limits) -> Counts:

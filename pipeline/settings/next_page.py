@@ -26,7 +26,7 @@ class NextPageSettings(Section):
     path_depth: int | None = Field(None, ge=1, le=MAX_PATH_DEPTH)
     product: str | None = None
     categories: CategoryFile | None = None
-    order: int = Field(8, ge=2, le=12)
+    order: int = Field(6, ge=2, le=12)
     max_pages: int = Field(4_000, ge=1, le=32_000)
     max_ngrams: int = Field(20_000, ge=1_000)
     sample_cases: int = Field(20_000, ge=1_000, le=10_000_000)

@@ -10,12 +10,12 @@ from pipeline.next_page.arrays import expand
 from pipeline.next_page.rules import RuleTest
 from pipeline.next_page.storage import model_from, model_record, read_records, write_records
 from pipeline.next_page.summaries import Rows, exit_rows, path_rows
-from pipeline.next_page.views import fitting_depth, renamed, without_reloads
+from pipeline.next_page.views import cut, fitting_depth
 from pipeline.next_page.visits import Visits
-from pipeline.next_page.window import DayCounts, Limits, cut, fit_window
+from pipeline.next_page.window import DayCounts, Limits, fit_window
 from pipeline.settings.next_page import MAX_PATH_DEPTH, NextPageSettings
 from pipeline.steps.job import Job
-from pipeline.steps.next_page_names import page_names
+from pipeline.steps.next_page_names import visits_by_view
 
 PATHS_OF_EACH_LENGTH = 25
 EXITS = 100
@@ -23,10 +23,10 @@ EXITS = 100
 
 def count_day(job: Job) -> None:
     settings, limits = job.settings.next_page, _limits(job.settings.next_page)
-    visits = without_reloads(_in_hash_order(job.select("next_page/visits")))
+    visits = _in_hash_order(job.select("next_page/visits"))
     records, paths, exits = {}, [], []
-    for view, names in page_names(job.database, job.settings, visits.pages).items():
-        named = renamed(visits, names)
+    for view, in_view in visits_by_view(job.database, job.settings, visits).items():
+        named = in_view.longer_than_one_page()
         if not len(named):
             continue
         depth = None

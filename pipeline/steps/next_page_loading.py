@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from datetime import date
-from itertools import groupby
 
 import duckdb
+import numpy as np
+import polars as pl
 
 from pipeline.errors import DataError, UsageError
 from pipeline.next_page.storage import Record, model_from, read_records
-from pipeline.next_page.views import prefixes
-from pipeline.next_page.visits import as_visit
+from pipeline.next_page.views import cut
+from pipeline.next_page.visits import FIRST_PAGE, Visits, as_visit, encode
 from pipeline.settings import Settings
-from pipeline.steps.next_page_names import page_names
+from pipeline.steps.next_page_names import visits_by_view
 from pipeline.steps.planner import Planner
 from pipeline.warehouse.macros import define_macros
 from pipeline.warehouse.project import Project
@@ -28,16 +29,15 @@ class ProjectModel:
         define_macros(self._database, settings)
 
     def names(self, pages: Sequence[str]) -> list[str]:
-        """The visit as this view sees it. The name of a product or a group may stand for a page."""
-        visit = [page for page, _ in groupby(as_visit(pages))]
+        """The visit as this view sees it. Products and categories may also be given by name."""
+        pages = as_visit(pages)
+        if self.view != "types" and self._known.issuperset(pages):
+            return list(pages)
+        distinct, codes = encode(pl.Series(pages, dtype=pl.String))
+        given = Visits.from_codes(distinct.to_list(), codes, np.array([len(codes)]))
         with self._database.cursor() as connection:
-            named = page_names(connection, self._settings, visit)[self.view]
-        names = prefixes(named, self._depth) if self._depth else named
-        return [
-            page if page in self._known else name
-            for page, name in zip(visit, names, strict=True)
-            if page in self._known or name is not None
-        ]
+            visit = cut(visits_by_view(connection, self._settings, given)[self.view], self._depth)
+        return [visit.pages[symbol - FIRST_PAGE] for symbol in visit.symbols[:-1]]
 
     def unknown(self, pages: Sequence[str]) -> list[str]:
         """The pages that tell the model nothing."""

@@ -1,6 +1,5 @@
 """What stands for a page in each view: its type, its product, or its product's category."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import duckdb
@@ -9,32 +8,33 @@ import pyarrow as pa
 
 from pipeline.delimited import read_delimited
 from pipeline.errors import DataError, UsageError
+from pipeline.next_page.views import renamed, without_reloads
+from pipeline.next_page.visits import Visits
 from pipeline.resources import query
 from pipeline.settings import Settings
 
 UNCATEGORISED = "(uncategorised)"
 
 
-def page_names(
-    database: duckdb.DuckDBPyConnection, settings: Settings, pages: Sequence[str]
-) -> dict[str, pl.Series]:
-    """For each view that is set up, the names of these pages: null for those that it leaves out."""
+def visits_by_view(
+    database: duckdb.DuckDBPyConnection, settings: Settings, visits: Visits
+) -> dict[str, Visits]:
+    """The visits in each view that is set up. A page or a product twice running counts once."""
     product, categories = settings.next_page.product, settings.next_page.categories
-    database.register("distinct_pages", pa.table({"page": pa.array(pages, pa.string())}))
+    database.register("distinct_pages", pa.table({"page": pa.array(visits.pages, pa.string())}))
     parameters = {"groups": list(settings.pages.groups), "product": product}
     try:
-        found = pl.DataFrame(
-            database.execute(query("next_page/page_names"), parameters).to_arrow_table()
-        )
+        found = database.sql(query("next_page/page_names"), params=parameters).to_arrow_table()
     except duckdb.InvalidInputException as error:
         raise UsageError(f"next_page.product is not an RE2 expression: {error}") from None
-    views = {"types": found["page_type"]}
+    names = pl.DataFrame(found)
+    views = {"types": renamed(without_reloads(visits), names["page_type"])}
     if product:
-        views["products"] = ids = found["product"]
+        views["products"] = products = without_reloads(renamed(visits, names["product"]))
         if categories:
             known = read_categories(categories.path)
-            named = [name and known.get(name, UNCATEGORISED) for name in ids]
-            views["categories"] = pl.Series(named, dtype=pl.String)
+            named = [known.get(name, UNCATEGORISED) for name in products.pages]
+            views["categories"] = renamed(products, pl.Series(named, dtype=pl.String))
     return views
 
 
