@@ -1,0 +1,37 @@
+"""Pages from the templates. All text is escaped, unless it is a chart or another template's."""
+
+from functools import cache
+from typing import Any
+
+import jinja2
+
+from pipeline.report import wording
+
+FILTERS = (
+    wording.count,
+    wording.counted,
+    wording.percent,
+    wording.decimal,
+    wording.signed,
+    wording.times,
+    wording.short_day,
+    wording.long_day,
+)
+
+
+def render_page(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("pipeline.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters |= {function.__name__: function for function in FILTERS}
+    return environment
