@@ -1,0 +1,55 @@
+apiVersion: v3.1.0
+kind: DataContract
+id: clicksift-models
+name: models
+version: 1.0.0
+status: active
+schema:
+  - name: models
+    description: What was trained at the end of each day.
+    dataGranularityDescription: One row per day and model.
+    properties:
+      - name: day
+        logicalType: date
+        physicalType: date
+        required: true
+        primaryKey: true
+        description: The last day of the window.
+      - name: model
+        logicalType: string
+        physicalType: varchar
+        required: true
+        primaryKey: true
+        description: One of nb_original, nb_augmented, nb_pattern_only and champion.
+      - name: status
+        logicalType: string
+        physicalType: varchar
+        required: true
+        description: One of trained, base_rate (too little data for more) and none.
+      - name: note
+        logicalType: string
+        physicalType: varchar
+        description: Why the model was not trained, in a sentence.
+      - name: first_day
+        logicalType: date
+        physicalType: date
+        required: true
+        description: The first day of the window.
+      - name: clicks
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        logicalTypeOptions: { minimum: 0 }
+        description: Landings of the window with a click.
+      - name: leaves
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        logicalTypeOptions: { minimum: 0 }
+        description: Landings of the window without one.
+      - name: training_rows
+        logicalType: integer
+        physicalType: bigint
+        required: true
+        logicalTypeOptions: { minimum: 0 }
+        description: The sampled landings that it learned from.

@@ -1,0 +1,85 @@
+"""Items, the conditions that patterns are made of: as text, as SQL and in plain words.
+
+An item is `device=phone`, or for an attribute that is a number, `roinbh in [10, 25)`.
+"""
+
+import math
+import re
+from collections.abc import Iterable
+
+from pipeline.attributes.names import PREFIX
+from pipeline.warehouse.database import literal
+
+RANGE = re.compile(r"(\w+) in \[(\S+), (\S+)\)")
+NOUNS = {
+    "day_phase": "time of day",
+    "system": "operating system",
+    "brand": "device brand",
+    "referrer_kind": "kind of referrer",
+    "referrer": "referring site",
+    "referrer_path": "referring path",
+    "earlier_clicks": "earlier visits with a click",
+    "last_visit": "outcome of the last visit",
+    "last_visit_pages": "pages in the last visit",
+    "time_away": "time since the last visit",
+}
+PHRASES = {
+    "day_phase": "in the {}",
+    "day_phase=night": "at night",
+    "weekend=yes": "at the weekend",
+    "weekend=no": "on a weekday",
+    "holiday=yes": "on a public holiday",
+    "holiday=no": "not on a public holiday",
+    "host": "on {}",
+    "entry_page": "landing on {}",
+    "browser": "using {}",
+    "system": "on {}",
+    "device": "on a {}",
+    "device=mobile": "on a mobile device",
+    "brand": "on a device by {}",
+    "referrer_kind=direct": "with no referrer",
+    "referrer_kind=search": "from a search engine",
+    "referrer_kind=social": "from a social network",
+    "referrer_kind=internal": "from this site itself",
+    "referrer_kind=other": "from another site",
+    "referrer": "from {}",
+    "network": "from the network {}",
+    "country": "in {}",
+    "city": "in {}",
+}
+
+
+def range_item(attribute: str, low: float, high: float) -> str:
+    return f"{attribute} in [{low:.15g}, {high:.15g})"
+
+
+def attribute_of(item: str) -> str:
+    return re.split("[= ]", item, maxsplit=1)[0]
+
+
+def in_words(name: str) -> str:
+    """An item as a phrase ("on a phone"), or an attribute or its column as a noun."""
+    if span := RANGE.fullmatch(name):
+        low, high = (f"{float(end):,.15g}" for end in span.groups()[1:])
+        extent = {"-inf": f"under {high}"}.get(low) or {"inf": f"{low} or more"}.get(high)
+        return f"with {in_words(span[1])} {extent or f'from {low} to under {high}'}"
+    attribute, is_item, value = name.removeprefix(PREFIX).partition("=")
+    noun = NOUNS.get(attribute, attribute.replace("_", " "))
+    if not is_item:
+        return noun
+    return PHRASES.get(name) or PHRASES.get(attribute, f"with {noun} {{}}").format(value)
+
+
+def sql_condition(items: Iterable[str]) -> str:
+    """The condition on `landings` that all the items hold."""
+    return " and ".join(map(_condition, items))
+
+
+def _condition(item: str) -> str:
+    column = PREFIX + re.sub(r"\W", "_", attribute_of(item))
+    if not (span := RANGE.fullmatch(item)):
+        return f"{column} = {literal(item.partition('=')[2])}"
+    ends = zip((">=", "<"), map(float, span.groups()[1:]), strict=True)
+    return " and ".join(
+        f"try_cast({column} as double) {sign} {end!r}" for sign, end in ends if math.isfinite(end)
+    )
