@@ -77,6 +77,13 @@ def census(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
         yield f"{name} in Python, 100 draws, 300 by 300 rows", f"{seconds:.2f}", note
     seconds, megabytes = min(command("mine", options.data / CENSUS, "--label", LABEL) for _ in "12")
     yield "The whole `clicksift mine` command", f"{seconds:.2f}", f"{megabytes:.0f} MB"
+    rows = Transactions.concatenate([positives, negatives])
+    shuffles = np.random.default_rng(0).permuted(
+        np.tile(np.arange(len(rows)) < len(positives), (20, 1)), axis=1
+    )
+    miners = (Miner(rows, labels, seed) for seed, labels in enumerate(shuffles))
+    findings = sum(len(miner.findings(miner.candidates())) for miner in miners)
+    yield "Mining 20 shuffles of the labels", "", f"{findings} findings"
 
 
 def quality(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:

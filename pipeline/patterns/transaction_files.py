@@ -75,8 +75,8 @@ class TransactionFile:
         for mark in ",;|" if self.separator is None else "":
             if 2 * sum(mark.encode() in line for line in lines) > len(lines):
                 raise DataError(
-                    f"{self.path}: most lines hold {mark!r}. Give --separator '{mark}' if it separates "
-                    "the items, or --separator ' ' if spaces do"
+                    f"{self.path}: most lines hold {mark!r}. Give --separator '{mark}' if it "
+                    "separates the items, or --separator ' ' if spaces do"
                 )
 
     def _scan(self, chunk: bytes) -> Batch:

@@ -3,7 +3,7 @@ from itertools import permutations
 import numpy as np
 import pytest
 
-from pipeline.patterns.reservoirs import Reservoir, arrival_keys, damp, merge, smallest
+from pipeline.patterns.reservoirs import Reservoir, arrival_keys, damp, merge, scramble, smallest
 from tests.patterns.reference import fits
 
 both_kinds = pytest.mark.parametrize("jumps", [False, True])
@@ -105,3 +105,7 @@ def test_equal_keys_go_by_id():
 def test_signed_and_unsigned_ids_give_the_same_keys():
     unsigned = np.array([2**64 - 1, 7], np.uint64)
     assert np.array_equal(arrival_keys(unsigned, 0, "a"), arrival_keys([-1, 7], 0, "a"))
+
+
+def test_the_hash_is_splitmix64_whose_outputs_are_stored():
+    assert scramble(np.array([0x9E3779B97F4A7C15], np.uint64))[0] == 0xE220A8397B1DCDAF
