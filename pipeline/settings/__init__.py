@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 from pydantic import ByteSize, Field, ValidationError, field_validator
 
 from pipeline.errors import UsageError
+from pipeline.settings.airflow import AirflowSettings
 from pipeline.settings.base import Section
 from pipeline.settings.model import AttributeSettings, ModelSettings
 from pipeline.settings.next_page import NextPageSettings
@@ -24,6 +25,7 @@ class Settings(Section):
     memory: ByteSize = Field(ByteSize(2 * 10**9), ge=10**9)
     warehouse: str = "warehouse"
     reports: str = "reports"
+    cache: ByteSize = ByteSize(20 * 10**9)
     sources: tuple[Source, ...] = ()
     pages: PageSettings = PageSettings()
     sessions: SessionSettings = SessionSettings()
@@ -32,6 +34,7 @@ class Settings(Section):
     attributes: AttributeSettings = AttributeSettings()
     model: ModelSettings = ModelSettings()
     next_page: NextPageSettings = NextPageSettings()
+    airflow: AirflowSettings = AirflowSettings()
 
     @field_validator("timezone")
     @classmethod
