@@ -1,6 +1,6 @@
 -- One row per request, with its kind. This is the one definition of a page view.
 select
-    requests.*,
+    *,
     case
         when status >= 400 or status < 200 then 'error'
         when status between 300 and 399 and status != 304 then 'redirect'

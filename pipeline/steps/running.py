@@ -31,13 +31,14 @@ def run_steps(
     """A day that fails is reported, and the other days go on."""
     tidy(project)
     summary = RunSummary()
-    settled = False
-    while not settled:
+    # Plan again after any change: a mended day makes stale the days that did without it.
+    changed = True
+    while changed:
         planner = Planner(project)
         days = {day for day in planner.calendar.days if first_day <= day <= last_day}
         tasks = [task for task in planner.due(days, stages) if task not in summary.failures]
         restamp(planner)
-        settled = not tasks or _build_in_order(planner, tasks, summary, on_task)
+        changed = bool(tasks) and _build_in_order(planner, tasks, summary, on_task)
     wrap_up(planner, anything_built=bool(summary.built))
     return summary
 
@@ -50,9 +51,10 @@ def wrap_up(planner: Planner, anything_built: bool = True) -> None:
 def _build_in_order(
     planner: Planner, tasks: list[Task], summary: RunSummary, on_task: OnTask
 ) -> bool:
-    """False if another run changed the inputs meanwhile, so that the plan no longer holds."""
+    """Whether anything changed, by this run or by another at the same time."""
     from pipeline.steps.building import open_builder
 
+    changed = False
     with open_builder(planner.project) as builder:
         for done, task in enumerate(tasks):
             if planner.state(task) in ("fresh", "blocked"):
@@ -65,7 +67,8 @@ def _build_in_order(
                 planner.refresh(task)
                 continue
             if outcome == "superseded":
-                return False
+                return True
             if outcome == "built":
                 summary.built.append(task)
-    return True
+                changed = True
+    return changed

@@ -14,6 +14,16 @@ from pipeline.steps.step import Calendar, Needs, Step
 if TYPE_CHECKING:
     from pipeline.steps.job import Job
 
+BY_NAME = ["excluded", "declared", "referrer spam"]
+BY_BEHAVIOUR = ["no agent", "crawler address", "probing", "rotating agents"]
+RULES = (
+    "declared_visitors",
+    "crawler_aliases",
+    "probing_visitors",
+    "agent_rotators",
+    "spam_visitors",
+)
+
 
 def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
     return Needs({"requests": [day]}, ("pages", "bots"))
@@ -48,9 +58,9 @@ def _find_suspects(job: "Job") -> None:
         referrers=_containing_any(bots.referrers),
         **excluded_places(job.project, bots.networks),
     )
-    for rule in ("declared_visitors", "crawler_aliases", "probing_visitors", "agent_rotators"):
+    for rule in RULES:
         job.keep(f"traffic/{rule}")
-    job.keep("traffic/suspects", by_behaviour=bots.by_behaviour)
+    job.keep("traffic/suspects", reasons=BY_NAME + BY_BEHAVIOUR * bots.by_behaviour)
 
 
 def _containing_any(texts: Sequence[str]) -> str:

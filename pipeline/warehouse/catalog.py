@@ -50,7 +50,7 @@ def _signature(project: Project, home: FolderStore) -> bytes:
     settings = project.settings.model_dump_json(include={"pages", "goal"})
     has_ledger = project.store.stamp(LEDGER_KEY) is not None
     state = (project.store.url(""), settings, has_ledger, home.stamp(CATALOG_KEY))
-    sources = sorted([*CONTRACTS.glob("*"), *SQL.glob("*.sql"), *SQL.glob("macros/*")])
+    sources = sorted([*CONTRACTS.glob("*"), *SQL.glob("*.sql"), *SQL.glob("macros/**/*.sql")])
     content = b"".join(path.read_bytes() for path in sources) + repr(state).encode()
     return xxhash.xxh3_128_hexdigest(content).encode()
 

@@ -11,12 +11,13 @@ with spaced as (
         is_landing_page(page, host) as is_landing,
         is_goal_page(page, host) as meets_goal,
         microsecond - lag(microsecond) over () as idle,
-        visitor_id is distinct from lag(visitor_id) over ()
-        or session_key is distinct from lag(session_key) over ()
+        visitor_id != lag(visitor_id, 1, -1) over ()
+        or coalesce(session_key, -1) != coalesce(lag(session_key) over (), -1)
         or (session_key is null and idle > $gap) as opens
     from ordered_views
 )
 
+-- SQLFluff cannot parse a frame without an order.
 select
     visitor_id,
     session_key,
@@ -27,5 +28,6 @@ select
     meets_goal,
     idle,
     opens,
-    max(case when opens then view_number else 0 end) over (rows unbounded preceding) as first_view
+    max(case when opens then view_number else 0 end)
+        over (rows unbounded preceding) as first_view  -- noqa: PRS
 from spaced;

@@ -16,8 +16,9 @@ with page_views as not materialized (
         and visitor_id between $first_visitor and $last_visitor
         and not (
             $drop_prefetches and (visitor_id, position) in (
-                select (silent.visitor_id, silent.position) from silent_followers as silent
-                where silent.is_firefox
+                select (follower.visitor_id, follower.position)
+                from silent_followers as follower
+                where follower.is_firefox
             )
         )
 ),

@@ -13,7 +13,10 @@ pauses as (
         visitor_id,
         microsecond - lag(microsecond) over (partition by visitor_id order by microsecond) as pause
     from starts
-    where visitor_id in (select frequent.visitor_id from starts as frequent where frequent.is_tenth)
+    where visitor_id in (
+        select frequent.visitor_id from starts as frequent
+        where frequent.is_tenth
+    )
 )
 
 select visitor_id

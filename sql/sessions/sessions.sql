@@ -62,7 +62,7 @@ select
             then 'clockwork'
         when pageview_count > 500 or last_microsecond - start_microsecond > 12 * 3600e6
             then 'endless'
-        when $logs_assets and visitor_id not in (select users.visitor_id from asset_users as users)
+        when $logs_assets and visitor_id not in (select asset_users.visitor_id from asset_users)
             then 'no assets'
     end as bot_reason
 from joined

@@ -3,8 +3,8 @@ select
     -- Where a CDN or a cache serves the assets, most people fetch none from this server.
     coalesce(
         case
-            when sum(searchers) >= 10 then sum(searchers_with_assets) >= 0.6 * sum(searchers)
-            else sum(visitors) >= 20 and sum(visitors_with_assets) >= 0.7 * sum(visitors)
+            when sum(searchers) >= 10 then sum(searchers_with_assets) > 0.5 * sum(searchers)
+            else sum(visitors) >= 20 and sum(visitors_with_assets) > 0.5 * sum(visitors)
         end,
         false
     ) as logs_assets,
@@ -12,7 +12,7 @@ select
     coalesce(
         sum(firefoxes_with_follower) >= 3
         and sum(firefoxes_with_follower) / sum(firefoxes)
-        > 0.2 + 2 * sum(others_with_follower) / sum(other_browsers),
+        > 0.1 + 2 * sum(others_with_follower) / sum(other_browsers),
         false
     ) as invites_prefetches
 from evidence;

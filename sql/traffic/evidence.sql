@@ -12,12 +12,12 @@ with visitors as (
 
 described as (
     select
-        searched,
-        is_firefox,
-        visitor_id in (select users.visitor_id from asset_users as users where users.loads_code)
-            as loads_code,
-        visitor_id in (select silent.visitor_id from silent_followers as silent) as has_follower
+        visitors.searched,
+        visitors.is_firefox,
+        asset_users.loads_code,
+        visitor_id in (select silent_followers.visitor_id from silent_followers) as has_follower
     from visitors
+    left join asset_users using (visitor_id)
     anti join suspects using (visitor_id)
 )
 

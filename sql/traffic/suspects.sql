@@ -1,4 +1,5 @@
--- One row per visitor taken for a machine on the evidence of the whole day, with the best reason.
+-- One row per visitor taken for a machine on the evidence of the whole day, with the first of
+-- the $reasons that applies.
 with agentless as (
     -- A missing agent says something only on a server that logs agents for most visitors.
     select visitor_id
@@ -13,23 +14,46 @@ with agentless as (
 ),
 
 accused as (
-    select visitor_id, 1 as strength, 'excluded' as bot_reason from excluded_visitors
+    select
+        visitor_id,
+        'excluded' as bot_reason
+    from excluded_visitors
     union all
-    select visitor_id, 2 as strength, 'declared' as bot_reason from declared_visitors
+    select
+        visitor_id,
+        'declared' as bot_reason
+    from declared_visitors
     union all
-    select visitor_id, 3 as strength, 'no agent' as bot_reason from agentless
+    select
+        visitor_id,
+        'no agent' as bot_reason
+    from agentless
     union all
-    select visitor_id, 4 as strength, 'crawler address' as bot_reason from crawler_aliases
+    select
+        visitor_id,
+        'crawler address' as bot_reason
+    from crawler_aliases
     union all
-    select visitor_id, 5 as strength, 'probing' as bot_reason from probing_visitors
+    select
+        visitor_id,
+        'probing' as bot_reason
+    from probing_visitors
     union all
-    select visitor_id, 6 as strength, 'rotating agents' as bot_reason from agent_rotators
+    select
+        visitor_id,
+        'rotating agents' as bot_reason
+    from agent_rotators
+    union all
+    select
+        visitor_id,
+        'referrer spam' as bot_reason
+    from spam_visitors
 )
 
 select
     visitor_id,
-    arg_min(bot_reason, strength) as bot_reason
+    arg_min(bot_reason, list_position($reasons, bot_reason)) as bot_reason
 from accused
-where $by_behaviour or strength <= 2
+where list_contains($reasons, bot_reason)
 group by visitor_id
 order by visitor_id;
