@@ -1,11 +1,12 @@
 """The steps, each after those that it reads. Their modules import nothing heavy until they run."""
 
-from pipeline.steps import next_pages, sessions, traffic
+from pipeline.steps import landings, next_pages, sessions, traffic
 from pipeline.steps.step import Step
 
 STEPS: tuple[Step, ...] = (
     traffic.STEP,
     sessions.STEP,
+    landings.STEP,
     next_pages.COUNTS,
     next_pages.MODELS,
     next_pages.METRICS,

@@ -1,0 +1,60 @@
+"""Columns of text as dictionary codes, so that all work is done once per distinct value."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+Coded = pa.DictionaryArray
+
+
+def as_coded(column: pa.Array | pa.ChunkedArray) -> Coded:
+    if not pa.types.is_dictionary(column.type):
+        column = column.cast(pa.string()).dictionary_encode()
+    return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+
+
+def codes_of(column: Coded) -> np.ndarray:
+    """Each row's place in `values_of(column)`."""
+    if column.null_count == len(column):
+        return np.full(len(column), len(column.dictionary), np.int32)
+    return column.indices.fill_null(len(column.dictionary)).to_numpy()
+
+
+def values_of(column: Coded) -> list[Any]:
+    """The distinct texts, and then None."""
+    return [*column.dictionary.to_pylist(), None]
+
+
+def labelled(codes: np.ndarray | pa.Array, labels: Sequence[str | None] | pa.Array) -> Coded:
+    """The column that has `labels[code]` in each row. Labels may repeat."""
+    distinct = pa.array(labels, pa.string()).dictionary_encode()
+    if not len(distinct.dictionary):
+        return pa.nulls(len(codes), distinct.type)
+    return distinct.take(codes)
+
+
+def derived(column: Coded, function: Callable[[str], str | None]) -> Coded:
+    """The function of each text. Null stays null, and an empty result becomes null."""
+    texts = column.dictionary.to_pylist()
+    return labelled(column.indices, [function(text) or None for text in texts])
+
+
+def first_known(column: Coded, fallback: Coded) -> Coded:
+    spare = codes_of(fallback) + len(column.dictionary)
+    codes = np.where(column.is_valid().to_numpy(zero_copy_only=False), codes_of(column), spare)
+    return labelled(codes, [*column.dictionary.to_pylist(), *values_of(fallback)])
+
+
+def distinct_pairs(first: Coded, second: Coded) -> tuple[np.ndarray, Coded, Coded]:
+    """Each row's place among the distinct pairs of values, and the two sides of those pairs."""
+    width = len(second.dictionary) + 1
+    pairs = pa.array(codes_of(first).astype(np.int64) * width + codes_of(second))
+    places = pairs.dictionary_encode()
+    firsts, seconds = np.divmod(places.dictionary.to_numpy(), width)
+    return (
+        places.indices.to_numpy(),
+        labelled(firsts, values_of(first)),
+        labelled(seconds, values_of(second)),
+    )

@@ -1,0 +1,118 @@
+"""Reservoirs of landings by class: one for each shard, merged into a day's, then a window's."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from pipeline.patterns.reservoirs import arrival_keys, damp, smallest
+
+CLASSES = (True, False)
+
+
+def reservoir(landings: pa.Table, size: int, seed: int, stream: str = "undersample") -> pa.Table:
+    """Up to `size` labelled landings of each class, with their keys and their class's size."""
+    keys = arrival_keys(landings["session_id"].to_numpy(), seed, stream)
+    members = _members(landings)
+    kept, keys_kept, counts = _smallest(landings, keys, members, (size, size))
+    return _plain(kept, keys_kept, np.repeat([len(rows) for rows in members], counts))
+
+
+def merge_shards(reservoirs: Sequence[pa.Table], size: int) -> pa.Table:
+    joined = pa.concat_tables(reservoirs)
+    kept, keys, counts = _smallest(joined, joined["key"].to_numpy(), _members(joined), (size, size))
+    populations = np.sum([populations_of(shard) for shard in reservoirs], axis=0)
+    return _plain(kept.drop_columns(["key", "population"]), keys, np.repeat(populations, counts))
+
+
+def populations_of(reservoir: pa.Table) -> list[int]:
+    """How many clicks and leaves the reservoir was drawn from."""
+    return [
+        reservoir["population"][rows[0]].as_py() if len(rows) else 0 for rows in _members(reservoir)
+    ]
+
+
+def read_coded(file: Path) -> pa.Table:
+    """Landings or a reservoir, with the attributes as dictionary codes."""
+    metadata = pq.read_metadata(file)
+    return pq.ParquetFile(file, metadata=metadata, read_dictionary=metadata.schema.names).read()
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Clicks and then leaves, each in the order drawn, and the sizes of the classes drawn from."""
+
+    rows: pa.Table
+    population: tuple[float, float]
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        return self.rows["clicked"].to_numpy()
+
+    @property
+    def counts(self) -> tuple[int, int]:
+        clicks = int(self.labels.sum())
+        return clicks, len(self.labels) - clicks
+
+    @property
+    def click_rate(self) -> float:
+        return self.population[0] / sum(self.population)
+
+
+class Window:
+    """The reservoirs of some days, oldest first."""
+
+    def __init__(self, reservoirs: Mapping[date, pa.Table]) -> None:
+        self.reservoirs = dict(reservoirs)
+        self.days = list(reservoirs)
+        self.populations = np.array([populations_of(day) for day in reservoirs.values()])
+        self.clicks, self.leaves = self.populations.sum(axis=0).tolist()
+
+    def last(self, count: int) -> "Window":
+        return Window({day: self.reservoirs[day] for day in self.days[-count:]})
+
+    def sample(self, clicks: int, leaves: int, decay: float = 1.0) -> Sample:
+        """Up to so many of each class. With decay, each day counts that much less than the next."""
+        tables = list(self.reservoirs.values())
+        joined = pa.concat_tables(tables, promote_options="default")
+        ages = np.arange(len(tables))[::-1]
+        keys = damp(joined["key"].to_numpy(), ages.repeat([len(day) for day in tables]), decay)
+        rows, _, _ = _smallest(joined, keys, _members(joined), (clicks, leaves))
+        return Sample(rows, tuple((decay**ages @ self.populations).tolist()))
+
+    def undersample(self, size: int, ratio: float = 1.0, decay: float = 1.0) -> Sample:
+        """The thesis's training set: `ratio` clicks for each leave, as far as the classes allow."""
+        clicks = max(1, min(size, self.clicks, round(self.leaves * ratio)))
+        return self.sample(clicks, max(1, round(clicks / ratio)), decay)
+
+
+def _members(landings: pa.Table) -> list[np.ndarray]:
+    labels = landings["clicked"].cast(pa.int8()).fill_null(-1).to_numpy()
+    return [np.flatnonzero(labels == label) for label in CLASSES]
+
+
+def _smallest(
+    landings: pa.Table, keys: np.ndarray, members: Sequence[np.ndarray], sizes: Sequence[int]
+) -> tuple[pa.Table, np.ndarray, list[int]]:
+    ids = landings["session_id"].to_numpy()
+    chosen = [
+        rows[smallest(keys[rows], size, ids[rows])]
+        for rows, size in zip(members, sizes, strict=True)
+    ]
+    rows = np.concatenate(chosen)
+    return landings.take(rows), keys[rows], [len(part) for part in chosen]
+
+
+def _plain(rows: pa.Table, keys: np.ndarray, populations: np.ndarray) -> pa.Table:
+    """Decoded, since a dictionary would carry the texts of the landings that were not drawn."""
+    columns = {
+        name: pc.cast(column, pa.string()) if pa.types.is_dictionary(column.type) else column
+        for name, column in zip(rows.column_names, rows.columns, strict=True)
+    }
+    return pa.table(columns | {"key": keys, "population": populations}).combine_chunks()

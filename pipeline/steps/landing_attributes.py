@@ -1,0 +1,122 @@
+"""From a shard of a day's sessions to its landings: the one place where attributes are made."""
+
+import glob
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from pipeline.attributes import history
+from pipeline.attributes.agents import PARTS, agent_attributes
+from pipeline.attributes.columns import Coded, as_coded, distinct_pairs, first_known, labelled
+from pipeline.attributes.fields import attribute_name, field_attributes
+from pipeline.attributes.names import PREFIX
+from pipeline.attributes.referrers import domain_of, own_domains, referrer_attributes
+from pipeline.attributes.times import time_attributes
+from pipeline.steps.job import Job
+from pipeline.steps.step import Shard
+
+KEPT = ["session_id", "visitor_id", "started_at", "clicked", "address_id"]
+COPIED = {
+    "host": "host",
+    "campaign_source": "campaign_source",
+    "campaign_medium": "campaign_medium",
+    "campaign": "campaign_name",
+    "network": "network",
+}
+TEXTS = [*COPIED.values(), "entry_page", "referrer", "user_agent", "properties", "bot_reason"]
+# A busy site looks back fewer days, so that a day's cost stays in proportion to its size.
+HISTORY_SESSIONS = 8_000_000
+LEAST_HISTORY_DAYS = 4
+
+
+def landings_of(job: Job) -> pa.Table:
+    [file] = job.files("sessions", [job.day])
+    sessions = _read_shard(file, list({*KEPT, *TEXTS, *history.COLUMNS, "is_landing"}), job.shard)
+    is_wanted = pc.and_(sessions["is_landing"], sessions["bot_reason"].is_null())
+    landings = sessions.select([*KEPT, *TEXTS])
+    if not pc.all(is_wanted, min_count=0).as_py():
+        landings = landings.filter(is_wanted)
+    texts = {name: _without_unused(as_coded(landings[name])) for name in TEXTS}
+    earlier = (_read_shard(path, history.COLUMNS, job.shard) for path in _history_files(job))
+    starts = landings["started_at"].cast(pa.int64()).to_numpy()
+    attributes = {
+        **{name: texts[column] for name, column in COPIED.items()},
+        **time_attributes(starts, job.day, job.settings.zone, job.settings.attributes.holidays),
+        **agent_attributes(texts["user_agent"]),
+        **referrer_attributes(texts["referrer"], texts["host"], _own(job, file, texts["host"])),
+        **history.history_attributes(sessions, earlier, np.flatnonzero(is_wanted.to_numpy())),
+        "entry_page": _page_groups(job, texts["entry_page"], texts["host"]),
+    }
+    reserved = set(attributes) - set(PARTS)
+    for name, values in _further_attributes(job, file, texts["properties"]):
+        own_name = f"source_{name}" if name in reserved else name
+        known = attributes.get(own_name)
+        attributes[own_name] = values if known is None else first_known(values, known)
+    return pa.table(
+        {name: landings[name] for name in KEPT}
+        | {PREFIX + name: values for name, values in attributes.items()}
+    )
+
+
+def _read_shard(file: Path, columns: Sequence[str], shard: Shard) -> pa.Table:
+    reader = pq.ParquetFile(file, read_dictionary=TEXTS)
+    if shard.count == 1:
+        return reader.read(columns)
+    first, last = shard.bounds.values()
+    visitors = reader.read(["visitor_id"])["visitor_id"].to_numpy()
+    start, end = np.searchsorted(visitors, first), np.searchsorted(visitors, last, side="right")
+    sizes = [reader.metadata.row_group(group).num_rows for group in range(reader.num_row_groups)]
+    edges = np.cumsum([0, *sizes])
+    groups = np.flatnonzero((edges[1:] > start) & (edges[:-1] < end)).tolist() or [0]
+    return reader.read_row_groups(groups, columns).slice(start - edges[groups[0]], end - start)
+
+
+def _without_unused(column: Coded) -> Coded:
+    """Most of a small site's distinct texts are those of bots, which need no parsing."""
+    used = column.indices.unique().drop_null()
+    if len(used) == len(column.dictionary):
+        return column
+    return Coded.from_arrays(pc.index_in(column.indices, used), column.dictionary.take(used))
+
+
+def _history_files(job: Job) -> list[Path]:
+    newest_first = job.files("sessions", [day for day in job.days("sessions") if day < job.day])[
+        ::-1
+    ]
+    totals = np.cumsum([pq.read_metadata(file).num_rows for file in newest_first])
+    return newest_first[: max(LEAST_HISTORY_DAYS, int((totals <= HISTORY_SESSIONS).sum()))][::-1]
+
+
+def _own(job: Job, sessions: Path, hosts: Coded) -> set[str]:
+    if given := job.settings.attributes.own_hosts:
+        return set(map(domain_of, given))
+    if not hosts.null_count:
+        return set()
+    counted = job.select("landings/follow_ups", sessions_file=glob.escape(str(sessions)))
+    return own_domains(dict(zip(*counted.to_pydict().values(), strict=True)))
+
+
+def _page_groups(job: Job, pages: Coded, hosts: Coded) -> Coded:
+    if not job.settings.pages.groups:
+        return pages
+    places, page, host = distinct_pairs(pages, hosts)
+    entries = {"entry_page": page.dictionary_decode(), "host": host.dictionary_decode()}
+    job.database.register("distinct_entries", pa.table(entries))
+    return labelled(places, job.select("landings/page_groups")["page_group"].combine_chunks())
+
+
+def _further_attributes(job: Job, sessions: Path, objects: Coded) -> Iterator[tuple[str, Coded]]:
+    """The names come from the whole day, so that all shards have the same columns."""
+    fields = job.select("landings/field_names", sessions_file=glob.escape(str(sessions)))["field"]
+    if not len(fields):
+        return
+    job.database.register("distinct_properties", pa.table({"properties": objects.dictionary}))
+    maps = job.select("landings/field_values")["fields"].combine_chunks()
+    for field in fields:
+        values = labelled(objects.indices, pc.map_lookup(maps, field, "first"))
+        name = attribute_name(field.as_py())
+        yield from field_attributes(name, values, job.settings.attributes).items()

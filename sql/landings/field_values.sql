@@ -1,0 +1,3 @@
+-- One row per distinct object of further fields, in order, as a map.
+select json_transform(properties, '"map(varchar, varchar)"') as fields
+from distinct_properties;
