@@ -62,11 +62,16 @@ class DayCounts:
         own = {"heldout": self.heldout_visits, "depth": self.depth}
         return counts_record(self.counts) | visits_record(self.sample) | own
 
-    def heldout(self, depth: int | None) -> Visits:
-        return cut(self.sample.where(np.arange(len(self.sample)) < self.heldout_visits), depth)
+    def heldout(self) -> Visits:
+        return self.sample.where(np.arange(len(self.sample)) < self.heldout_visits)
 
     def all_counts(self, limits: Limits) -> Counts:
-        return _with_heldout(self.counts, self.heldout(self.depth), limits)
+        return _with_heldout(self.counts, cut(self.heldout(), self.depth), limits)
+
+    def counts_at(self, depth: int | None) -> Counts:
+        if not depth or depth == self.depth:
+            return self.counts
+        return replace(self.counts, pages=tuple(prefixes(self.counts.pages, depth)))
 
 
 def fit_window(
@@ -74,16 +79,14 @@ def fit_window(
 ) -> tuple[NextPageModel, int | None]:
     """The model, and its depth: the least of the days', to which the others can be cut exactly."""
     depth = min((day.depth for day in days if day.depth), default=None)
-    parts = [day.counts for day in days]
-    if depth:
-        parts = [replace(part, pages=tuple(prefixes(part.pages, depth))) for part in parts]
-    counts = merge(parts, limits.max_pages)
-    heldout = [day.heldout(depth) for day in days]
+    counts = merge([day.counts_at(depth) for day in days], limits.max_pages)
+    heldout = [day.heldout() for day in days]
     # Every day gives the same share of its held-out visits to the fitting.
     share = limits.sample_cases / max(sum(len(part.symbols) for part in heldout), 1)
-    fitted_on = [part.head(round(share * len(part.symbols))) for part in heldout]
-    weights = fit_weights(without_rare_contexts(counts, MIN_CONTEXT_CASES), join(fitted_on))
-    counts = without_rare_contexts(_with_heldout(counts, join(heldout), limits), MIN_CONTEXT_CASES)
+    fitted_on = cut(join([part.head(round(share * len(part.symbols))) for part in heldout]), depth)
+    weights = fit_weights(without_rare_contexts(counts, MIN_CONTEXT_CASES), fitted_on)
+    counts = _with_heldout(counts, cut(join(heldout), depth), limits)
+    counts = without_rare_contexts(counts, MIN_CONTEXT_CASES)
     return NextPageModel(counts, weights, rule_test), depth
 
 

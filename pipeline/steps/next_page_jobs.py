@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.next_page.arrays import expand
 from pipeline.next_page.rules import RuleTest
@@ -71,12 +72,11 @@ def judge(job: Job) -> None:
 
 def _in_hash_order(sessions: pa.Table) -> Visits:
     """Session ids are stable hashes. Codes are put in their order: texts are slow to move."""
-    lists = sessions["pages"].combine_chunks()
-    pages = lists.flatten().dictionary_encode()
-    offsets = lists.offsets.to_numpy().astype(np.int64)
+    pages = pc.list_flatten(sessions["pages"]).dictionary_encode().combine_chunks()
+    lengths = pc.list_value_length(sessions["pages"]).to_numpy().astype(np.int64)
     order = np.argsort(sessions["session_id"].to_numpy())
-    lengths = np.diff(offsets)[order]
-    codes = pages.indices.to_numpy()[expand(offsets[order], lengths)].astype(np.int64)
+    starts, lengths = (np.cumsum(lengths) - lengths)[order], lengths[order]
+    codes = pages.indices.to_numpy()[expand(starts, lengths)].astype(np.int64)
     return Visits.from_codes(pages.dictionary.to_pylist(), codes, lengths)
 
 

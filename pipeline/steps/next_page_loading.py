@@ -62,7 +62,8 @@ def latest_model(project: Project, last_day: date | None, view: str) -> ProjectM
             store, key = planner.location("next_page_models", day)
             if record := read_records(store.fetch(key)).get(view):
                 return ProjectModel(project.settings, day, view, record)
+    steps = "pages" if view == "types" else "products (an id in the query needs keep_parameters)"
     raise DataError(
         f"there is no next-page model of {view} {f'up to {last_day}' if last_day else 'yet'}. "
-        "`clicksift run` makes one from the visits of two pages or more"
+        f"`clicksift run` makes one from visits of two or more {steps}"
     )

@@ -27,7 +27,7 @@ def test_a_window_counts_each_visit_once_whether_held_out_or_not():
     days, limits = [random_visits(pages, pages) for pages in (3, 9)], Limits(3, 100, 10**6, 1000)
     counted = [DayCounts.of(Visits.of(day), None, limits) for day in days]
     assert readable(counted[0].counts) == ngrams(days[0][40:], order=3)
-    assert np.array_equal(counted[0].heldout(None).lengths, [len(v) + 1 for v in days[0][:40]])
+    assert np.array_equal(counted[0].heldout().lengths, [len(v) + 1 for v in days[0][:40]])
 
     exact = ngrams(days[0] + days[1], order=3)
     cases = {c: sum(n for (other, _), n in exact.items() if other == c) for c, _ in exact}
