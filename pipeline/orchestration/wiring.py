@@ -1,0 +1,110 @@
+"""The parts that the DAG files put together. Importing this loads no data library."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
+from pkgutil import resolve_name
+from typing import Any
+
+from airflow.sdk import DAG, Asset, BaseNotifier, CronDataIntervalTimetable, Param, task
+
+from pipeline.errors import UsageError
+from pipeline.orchestration import tasks
+from pipeline.orchestration.context import settings
+from pipeline.orchestration.hand_over import HandOver
+from pipeline.orchestration.phases import phases_of
+from pipeline.orchestration.runs import dag_id_of
+from pipeline.settings.airflow import Notifier
+from pipeline.steps.step import Stage
+
+DAY = Param(
+    None,
+    type=["null", "string"],
+    format="date",
+    title="Day",
+    description="In the project's time zone. Left empty: the logical date, or else yesterday.",
+)
+# A task that waits for another run gives up its slot meanwhile.
+WAITING: dict[str, Any] = {
+    "mode": "reschedule",
+    "poke_interval": 3,
+    "exponential_backoff": True,
+    "max_wait": 60,
+    "timeout": timedelta(days=7),
+}
+NAMED: dict[str, Any] = {"map_index_template": "{{ task.op_kwargs['name'] }}"}
+AFTER_MAPPED = "none_failed"
+"""Tasks mapped over nothing are skipped, and that must not spread."""
+
+
+def stage_dag(stage: Stage, runbook: str | None, daily: bool = False) -> DAG:
+    project = settings()
+    chosen = project.airflow
+    schedule = CronDataIntervalTimetable(f"0 {chosen.hour} * * *", project.timezone)
+    return DAG(
+        dag_id_of(stage),
+        description=runbook and runbook.partition("\n")[0],
+        doc_md=runbook,
+        schedule=schedule if daily else None,
+        start_date=datetime(1990, 1, 1, tzinfo=UTC),
+        catchup=False,
+        max_active_runs=4,
+        max_active_tasks=1024,
+        params={"day": DAY},
+        tags={"clicksift"},
+        default_args={
+            "owner": "clicksift",
+            "retries": chosen.retries,
+            "retry_delay": timedelta(seconds=chosen.retry_seconds),
+            "execution_timeout": timedelta(minutes=chosen.timeout_minutes),
+            "on_failure_callback": [_notifier(notifier) for notifier in chosen.notifiers],
+        },
+    )
+
+
+def ingest() -> tuple[Any, Any]:
+    """Find what is new, parse it file by file, and commit. Gives the first and the last task."""
+    found = task.sensor(tasks.find_logs, **WAITING)()
+    read = task(tasks.read_logs, **NAMED).expand_kwargs(found)
+    return found, task(tasks.commit_logs, outlets=_assets(["requests", "rejects", "files"]))(read)
+
+
+def build(stage: Stage) -> tuple[Any, Any]:
+    """The stage's steps, each sharded one as mapped tasks and a merge. Gives both ends."""
+    chain: list[Any] = []
+    planned = shards = None
+    for phase in phases_of(stage):
+        planned = task.sensor(
+            tasks.advance(phase),
+            task_id=phase.task_id,
+            doc_md=phase.description,
+            outlets=_assets(phase.tables),
+            trigger_rule=AFTER_MAPPED,
+            **WAITING,
+        )(planned)
+        if shards is not None:
+            shards >> planned
+        if phase.split:
+            shard = task(tasks.build_shards, task_id=f"shard_{phase.split.name}", **NAMED)
+            shards = shard.partial(step=phase.split.name).expand_kwargs(planned)
+        chain.append(planned)
+    return chain[0], chain[-1]
+
+
+def hand_over_each(runs: Any) -> Any:
+    return HandOver.partial(
+        task_id="hand_over", map_index_template="{{ task.trigger_run_id }}"
+    ).expand_kwargs(runs)
+
+
+def _assets(tables: Sequence[str]) -> list[Asset]:
+    return [Asset(f"clicksift.{table}", group="table") for table in tables]
+
+
+def _notifier(described: Notifier) -> BaseNotifier:
+    try:
+        kind = resolve_name(described.use)
+        if not (isinstance(kind, type) and issubclass(kind, BaseNotifier)):
+            raise TypeError("it is not a notifier class")
+        return kind(**described.model_extra or {})
+    except (ImportError, AttributeError, TypeError, ValueError) as error:
+        raise UsageError(f"airflow.notifiers: cannot use {described.use}: {error}") from None
