@@ -90,12 +90,25 @@ class NextPageModel:
         return cls(counts, fit_weights(counts, _visits(heldout, "held-out")), rule_test)
 
     @cached_property
-    def set_covering(self) -> SetCovering:
+    def _most_popular(self) -> ContextModel:
+        return most_popular(self.tree)
+
+    @cached_property
+    def _ngram(self) -> ContextModel:
+        return ngram_model(self.tree, self.weights.shares)
+
+    @cached_property
+    def _set_covering(self) -> SetCovering:
         return SetCovering(self.tree, self.rule_test)
 
     @cached_property
-    def compositional(self) -> Compositional:
+    def _compositional(self) -> Compositional:
         return Compositional(self.tree, self.rule_test)
+
+    @cached_property
+    def _champion(self) -> ContextModel:
+        """Its first stage."""
+        return smoothed_model(self.tree, self.weights.smoothing)
 
     def distribution(self, pages: Sequence[str], model: str = "champion") -> Floats:
         """The probability of each of `names`, after a visit that began with `pages`."""
@@ -128,7 +141,7 @@ class NextPageModel:
         symbols = cases.visits.symbols
         shared = {"cases": len(symbols), "pooled_share": float(np.mean(symbols == OTHER))}
         scores = {
-            model: score_champion(self._context_model(model), self.weights.memory, cases)
+            model: score_champion(self._champion, self.weights.memory, cases)
             if model == "champion"
             else score_contexts(self._context_model(model), cases)
             for model in MODELS
@@ -138,8 +151,8 @@ class NextPageModel:
     def rules(self, limit: int = 1_000) -> Rows:
         """Each learner's `limit` rules that held most often."""
         learners = {
-            "set_covering": self.set_covering.rules,
-            "compositional": self.compositional.rules,
+            "set_covering": self._set_covering.rules,
+            "compositional": self._compositional.rules,
         }
         return [
             {"learner": learner, **row}
@@ -148,18 +161,9 @@ class NextPageModel:
         ]
 
     def _context_model(self, model: str) -> ContextModel:
-        match model:
-            case "most_popular":
-                return most_popular(self.tree)
-            case "ngram":
-                return ngram_model(self.tree, self.weights.shares)
-            case "set_covering":
-                return self.set_covering
-            case "compositional":
-                return self.compositional
-            case "champion":
-                return smoothed_model(self.tree, self.weights.smoothing)
-        raise UsageError(f"no model is called {model!r}: choose from {', '.join(MODELS)}")
+        if model not in MODELS:
+            raise UsageError(f"no model is called {model!r}: choose from {', '.join(MODELS)}")
+        return getattr(self, f"_{model}")
 
 
 def _visits(visits: AnyVisits, role: str) -> Visits:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from itertools import islice, product
 
 import numpy as np
@@ -43,11 +44,11 @@ def test_em_never_lowers_the_held_out_likelihood(seed):
 def test_em_maximises_what_evaluate_measures():
     heldout = Visits.of(random_visits(1))
     model = NextPageModel.fit(random_visits(0), heldout, order=4)
-    best, shares = model.evaluate(heldout)[1]["perplexity"], model.weights.shares
+    best = model.evaluate(heldout)[1]["perplexity"]
     for nudge in np.concatenate([np.eye(4), -np.eye(4)])[[1, 2, 3, 5, 6, 7]] * 0.2:
-        fitted, shares[:] = shares.copy(), np.clip(shares + nudge, 0, 1)
-        assert model.evaluate(heldout)[1]["perplexity"] > best - 0.002
-        shares[:] = fitted
+        weights = replace(model.weights, shares=np.clip(model.weights.shares + nudge, 0, 1))
+        nudged = NextPageModel(model.counts, weights, model.rule_test)
+        assert nudged.evaluate(heldout)[1]["perplexity"] > best - 0.002
 
 
 def test_the_mixture_is_the_weighted_mean_of_the_seen_orders():
