@@ -26,8 +26,9 @@ class Series:
     """Shown in the legend, unless it is empty."""
     points: Sequence[Point]
     """A point without a height is a gap."""
-    kind: Literal["line", "dotted_line", "reference", "band"] = "line"
-    """A dotted line marks its points. A reference is grey. A band's points are its outline."""
+    kind: Literal["line", "dotted_line", "dots", "reference", "band"] = "line"
+    """A dotted line marks its points, and dots mark points of the line before them. A reference
+    is grey. A band's points are its outline."""
 
 
 def band(name: str, spans: Sequence[tuple[float, float | None, float | None]]) -> Series:
@@ -73,10 +74,10 @@ def line_chart(
         chart.x_labels = [{"value": x, "label": label} for x, label in x_ticks.items()]
     styles, lines = [], 0
     for one in drawn:
-        chart.add("", list(one.points), show_dots=one.kind == "dotted_line", dots_size=2.6)
-        is_line = one.kind.endswith("line")
-        styles.append(f"ink-{lines % 8}" if is_line else one.kind)
-        lines += is_line
+        has_dots, is_stroked = one.kind.startswith("dot"), one.kind != "dots"
+        chart.add("", list(one.points), show_dots=has_dots, dots_size=2.6, stroke=is_stroked)
+        lines += one.kind.endswith("line")
+        styles.append(one.kind if one.kind in ("reference", "band") else f"ink-{(lines - 1) % 8}")
     return _drawing(chart, description, [one.name for one in drawn], styles)
 
 

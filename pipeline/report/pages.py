@@ -34,4 +34,5 @@ def _environment() -> jinja2.Environment:
         auto_reload=False,
     )
     environment.filters |= {function.__name__: function for function in FILTERS}
+    environment.filters["keyed"] = lambda rows, key: {row[key]: row for row in rows}
     return environment

@@ -1,6 +1,6 @@
 """The steps, each after those that it reads. Their modules import nothing heavy until they run."""
 
-from pipeline.steps import landings, next_pages, sessions, traffic
+from pipeline.steps import landings, next_pages, reports, sessions, traffic
 from pipeline.steps.step import Step
 
 STEPS: tuple[Step, ...] = (
@@ -10,4 +10,6 @@ STEPS: tuple[Step, ...] = (
     next_pages.COUNTS,
     next_pages.MODELS,
     next_pages.METRICS,
+    reports.SUMMARY,
+    reports.REPORT,
 )

@@ -6,6 +6,7 @@ from datetime import date
 
 from pipeline.errors import DataError
 from pipeline.steps.planner import Planner, Task
+from pipeline.steps.report_index import write_index
 from pipeline.steps.step import Stage
 from pipeline.steps.tidying import restamp, tidy
 from pipeline.warehouse.catalog import refresh_catalog
@@ -46,6 +47,7 @@ def run_steps(
 def wrap_up(planner: Planner, anything_built: bool = True) -> None:
     """Bring up to date what spans all days: the catalogue and the index of reports."""
     refresh_catalog(planner.project, force=anything_built)
+    write_index(planner)
 
 
 def _build_in_order(

@@ -1,0 +1,151 @@
+"""A day's report: the figures that both its page and its JSON show."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from pipeline.report.faults import Cause, data_faults, hours_due
+from pipeline.report.movements import Movement, auc_movement, rate_movement, volume_movement
+from pipeline.report.patterns import PatternResult, Trial
+from pipeline.report.ranking import Ranking, ranking_of
+from pipeline.report.scored import ScoredLandings
+from pipeline.report.segments import Segmentation, segmentation
+from pipeline.report.shifts import Miss, MixShift, Shifts, miss_cause, worst_misses
+from pipeline.report.summary import KEPT_LANDINGS, THIN_BELOW, Row, Summary
+from pipeline.report.traffic import Traffic, traffic_of
+from pipeline.settings import Settings
+
+POOLED_OUTCOMES = 3 * THIN_BELOW
+SEARCHED_DAYS = 3
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """All that a report is made from."""
+
+    settings: Settings
+    today: Summary
+    earlier: Sequence[Summary]
+    is_provisional: bool
+    landings: Callable[[], ScoredLandings]
+    kept_landings: Mapping[date, Path]
+    metrics: list[Row]
+    comparisons: list[Row]
+    curves: dict[str, dict[str, list[tuple[float, float]]]]
+    checks: list[Row]
+    next_pages: dict[str, dict[str, list[Row]]]
+
+
+@dataclass(frozen=True)
+class Basis:
+    """The landings on which patterns were measured."""
+
+    first_day: date
+    landings: int
+    click_rate: float
+    sampled_share: float
+    found_on: date
+    ranking: Ranking | None
+    """The champion's, if several days are pooled."""
+
+
+@dataclass(frozen=True)
+class Report:
+    day: date
+    previous_day: date | None
+    is_provisional: bool
+    hours_compared: int
+    landings: Movement
+    click_rate: Movement
+    auc: Movement
+    faults: list[Cause]
+    causes: list[Cause]
+    mix: list[MixShift]
+    misses: list[Miss]
+    basis: Basis | None
+    patterns: list[PatternResult]
+    segmentation: Segmentation | None
+    metrics: list[Row]
+    comparisons: list[Row]
+    curves: dict[str, dict[str, list[tuple[float, float]]]]
+    traffic: Traffic
+    checks: list[Row]
+    next_pages: dict[str, dict[str, list[Row]]]
+
+    @property
+    def champion(self) -> Row | None:
+        return next((row for row in self.metrics if row["model"] == "champion"), None)
+
+
+def make_report(evidence: Evidence) -> Report:
+    today, earlier = evidence.today, evidence.earlier
+    is_cut_short = evidence.is_provisional and today.last_hour < 23
+    hours_compared = today.last_hour if is_cut_short else 24
+    volume, rate = volume_movement(today, earlier, hours_compared), rate_movement(today, earlier)
+    auc = auc_movement(today, earlier)
+    shifts, misses = Shifts(today, earlier), worst_misses(today)
+    causes = shifts.causes(volume, rate)
+    if misses and (auc.verdict == "down" or rate.moved or causes):
+        causes.append(miss_cause(misses[0]))
+
+    trial = Trial(_pool(evidence) if today.is_thin else evidence.landings(), today)
+    # With nothing found before today, today's own findings are shown as untested.
+    searches = {day.day: day.findings for day in earlier}
+    if not any(searches.values()):
+        searches = {today.day: today.findings}
+    hours = hours_due(today, evidence.is_provisional, evidence.settings.zone)
+    return Report(
+        day=today.day,
+        previous_day=earlier[-1].day if earlier else None,
+        is_provisional=evidence.is_provisional,
+        hours_compared=hours_compared,
+        landings=volume,
+        click_rate=rate,
+        auc=auc,
+        faults=data_faults(today, earlier, evidence.checks, hours),
+        causes=causes,
+        mix=shifts.mix,
+        misses=misses,
+        basis=_basis(trial, max(searches)),
+        patterns=trial.results(searches),
+        segmentation=segmentation(trial, lambda: _searched(evidence, trial)),
+        metrics=evidence.metrics,
+        comparisons=evidence.comparisons,
+        curves=evidence.curves,
+        traffic=traffic_of(today, earlier),
+        checks=evidence.checks,
+        next_pages=evidence.next_pages,
+    )
+
+
+def _pool(evidence: Evidence) -> ScoredLandings:
+    """The day and as many thin days before it as it takes to have enough of both outcomes."""
+    days, clicks, leaves = [], 0, 0
+    for summary in reversed([*evidence.earlier, evidence.today]):
+        if min(clicks, leaves) >= POOLED_OUTCOMES or summary.labelled > KEPT_LANDINGS:
+            break
+        days.append(summary.day)
+        clicks, leaves = clicks + summary.clicks, leaves + summary.labelled - summary.clicks
+    return ScoredLandings.pooled([evidence.kept_landings[day] for day in sorted(days)])
+
+
+def _searched(evidence: Evidence, trial: Trial) -> ScoredLandings:
+    if evidence.today.is_thin or not evidence.earlier:
+        return trial.rows
+    days = evidence.earlier[-SEARCHED_DAYS:]
+    return ScoredLandings.pooled([evidence.kept_landings[summary.day] for summary in days])
+
+
+def _basis(trial: Trial, found_on: date) -> Basis | None:
+    rows, today = trial.rows, trial.today
+    if not len(rows):
+        return None
+    return Basis(
+        first_day=rows.first_day,
+        landings=round(len(rows) * today.scale),
+        click_rate=float(rows.clicked.mean()),
+        sampled_share=1 / today.scale,
+        found_on=found_on,
+        ranking=ranking_of(rows) if rows.first_day < today.day else None,
+    )

@@ -1,0 +1,107 @@
+"""Whether a figure differs from that of recent days by more than noise."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from statistics import median
+from typing import Literal
+
+from pipeline.patterns.statistics import Z_95
+from pipeline.report.summary import Summary
+from pipeline.report.uncertainty import rate_error
+
+USUAL_DAYS = 7
+STANDARD_ERRORS = 3
+DEVIATIONS_PER_MAD = 1.4826
+# On a busy site chance is tiny, yet no two days are alike: a figure has at least this much noise.
+COUNT_NOISE, RELATIVE_RATE_NOISE, AUC_NOISE = 0.08, 0.02, 0.005
+
+Reading = tuple[float, float]
+"""A figure and its standard error."""
+Reader = Callable[[Summary], Reading | None]
+
+
+@dataclass(frozen=True)
+class Movement:
+    value: float | None
+    verdict: Literal["unknown", "noise", "weekday", "up", "down"] = "unknown"
+    """Weekday: unlike the last days, but like the same day of earlier weeks."""
+    usual: float | None = None
+    low: float | None = None
+    high: float | None = None
+
+    @property
+    def moved(self) -> bool:
+        return self.verdict in ("up", "down")
+
+
+def volume_movement(today: Summary, earlier: Sequence[Summary], hours: int) -> Movement:
+    """Landings in the day's first `hours` hours. Days with a large hole set no standard."""
+    covered = sum(map(bool, today.requests_by_hour[:hours]))
+    whole = [day for day in earlier if sum(map(bool, day.requests_by_hour[:hours])) > 0.8 * covered]
+    return count_movement(lambda day: sum(day.landings_by_hour[:hours]), today, whole)
+
+
+def count_movement(
+    count: Callable[[Summary], int], today: Summary, earlier: Sequence[Summary]
+) -> Movement:
+    """Counts move by factors, so they are compared as logarithms."""
+
+    def read(day: Summary) -> Reading:
+        return math.log1p(count(day)), max(COUNT_NOISE, (count(day) + 1) ** -0.5)
+
+    return _movement(read, today, earlier, lambda figure: max(0, round(math.expm1(figure))))
+
+
+def rate_movement(today: Summary, earlier: Sequence[Summary]) -> Movement:
+    def read(day: Summary) -> Reading | None:
+        if (rate := day.click_rate) is None:
+            return None
+        error = rate_error(day.clicks, day.labelled, day.design_effect)
+        return rate, max(error, RELATIVE_RATE_NOISE * min(rate, 1 - rate))
+
+    return _movement(read, today, earlier, _as_share)
+
+
+def auc_movement(today: Summary, earlier: Sequence[Summary]) -> Movement:
+    def read(day: Summary) -> Reading | None:
+        model = day.champion
+        if not model or model["auc_low"] is None or model["status"] == "base_rate":
+            return None
+        return model["auc"], max((model["auc_high"] - model["auc_low"]) / (2 * Z_95), AUC_NOISE)
+
+    return _movement(read, today, earlier, _as_share)
+
+
+def _movement(
+    read: Reader, today: Summary, earlier: Sequence[Summary], shown: Callable[[float], float]
+) -> Movement:
+    if (reading := read(today)) is None:
+        return Movement(None)
+    value, error = reading
+    past = {day.day: known for day in earlier if (known := read(day))}
+    if not past:
+        return Movement(shown(value))
+    centre = median(figure for figure, _ in past.values())
+    scatter = DEVIATIONS_PER_MAD * median(abs(figure - centre) for figure, _ in past.values())
+
+    def standard(readings: Sequence[Reading]) -> tuple[float, float]:
+        """The readings' median, and how far from it today may lie by chance."""
+        figures, errors = zip(*readings, strict=True)
+        median_variance = math.pi / 2 * max(scatter, median(errors)) ** 2 / len(readings)
+        deviation = math.sqrt(max(scatter, error) ** 2 + median_variance)
+        return median(figures), STANDARD_ERRORS * deviation
+
+    usual, margin = standard(list(past.values())[-USUAL_DAYS:])
+    limits = shown(usual), shown(usual - margin), shown(usual + margin)
+    if abs(value - usual) <= margin:
+        return Movement(shown(value), "noise", *limits)
+    if alike := [known for day, known in past.items() if day.weekday() == today.day.weekday()]:
+        weekday_usual, weekday_margin = standard(alike)
+        if abs(value - weekday_usual) <= min(weekday_margin, abs(value - usual) / 2):
+            return Movement(shown(value), "weekday", *limits)
+    return Movement(shown(value), "up" if value > usual else "down", *limits)
+
+
+def _as_share(figure: float) -> float:
+    return min(max(figure, 0.0), 1.0)

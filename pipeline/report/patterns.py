@@ -1,0 +1,155 @@
+"""Patterns put to the test on landings that the search had not seen."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+import numpy as np
+
+from pipeline.attributes.items import in_words, sql_condition
+from pipeline.patterns.statistics import PatternStatistics, summarise
+from pipeline.report.scored import ScoredLandings
+from pipeline.report.summary import Finding, Summary
+from pipeline.report.uncertainty import design_effect, rests_on_a_handful
+from pipeline.report.wording import listed
+
+# Searches word the same crowd in many ways; covers this alike (by cosine) are one pattern.
+SAME_CROWD = 0.85
+FADED_WITHIN_SEARCHES = 5
+MOST_DROPPED = 4
+
+Status = Literal["new", "holding", "faded", "unclear", "untested"]
+
+
+@dataclass(frozen=True)
+class PatternResult:
+    target: str
+    items: tuple[str, ...]
+    words: str
+    status: Status
+    first_found_on: date
+    times_found: int
+    found_click_lift: float
+    first_day: date
+    landings: int
+    visitors: int
+    click_rate: float
+    click_lift: float
+    click_lift_low: float
+    click_lift_high: float
+    sql: str
+
+
+@dataclass(frozen=True)
+class Trial:
+    """Landings to test patterns on: those of one day, or of a thin site's recent days."""
+
+    rows: ScoredLandings
+    today: Summary
+
+    def results(self, searches: Mapping[date, Sequence[Finding]]) -> list[PatternResult]:
+        """The last search's findings, and those of the searches just before that have faded."""
+        if not searches or not self.rows.has_both_outcomes:
+            return []
+        found = [(day, one) for day in sorted(searches, reverse=True) for one in searches[day]]
+        covers = {one.items: np.packbits(self.rows.matching(one.items)) for _, one in found}
+        results: list[PatternResult] = []
+        dropped: list[PatternResult] = []
+        for finding, days in _crowds(found, covers):
+            is_current = max(days) == max(searches)
+            is_recent = max(days) in sorted(searches)[-FADED_WITHIN_SEARCHES:]
+            if is_recent and (result := self._result(finding, days)):
+                if is_current:
+                    results.append(result)
+                elif result.status == "faded" and len(dropped) < MOST_DROPPED:
+                    dropped.append(result)
+        return sorted(results + dropped, key=lambda result: result.status == "faded")
+
+    def _result(self, finding: Finding, days: set[date]) -> PatternResult | None:
+        """None if too few addresses are behind it."""
+        rows = self.rows
+        matches = rows.matching(finding.items)
+        places = np.flatnonzero(matches)
+        addresses = rows.addresses[places]
+        if rests_on_a_handful(addresses):
+            return None
+        measured = tested = _measure(rows, places)
+        status: Status = "untested"
+        if (unseen := rows.after(min(days))).any():
+            if not unseen.all():
+                tested = _measure(rows, np.flatnonzero(matches & unseen), rows.clicked[unseen])
+            status = _status(finding, tested, len(days))
+        in_target = rows.clicked[places] == (finding.target == "clickers")
+        if status != "faded" and rests_on_a_handful(addresses[in_target]):
+            return None
+        scale = self.today.scale
+        return PatternResult(
+            target=finding.target,
+            items=finding.items,
+            words=listed([in_words(item) for item in finding.items]),
+            status=status,
+            first_found_on=min(days),
+            times_found=len(days),
+            found_click_lift=finding.click_lift,
+            first_day=rows.first_day,
+            landings=round(len(places) * scale),
+            visitors=round(np.count_nonzero(np.bincount(rows.visitors[places])) * scale),
+            click_rate=float(rows.clicked[places].mean()),
+            click_lift=float(rows.clicked[places].mean() / rows.clicked.mean()),
+            click_lift_low=measured.lift_low,
+            click_lift_high=measured.lift_high,
+            sql=listing_sql(finding.items, rows.first_day, self.today.day),
+        )
+
+
+def listing_sql(items: Sequence[str], first_day: date, last_day: date) -> str:
+    days = f"= '{last_day}'" if first_day == last_day else f"between '{first_day}' and '{last_day}'"
+    return (
+        "select * from sessions\nwhere session_id in (\n  select session_id from landings\n"
+        f"  where day {days}\n    and {sql_condition(items)}\n)"
+    )
+
+
+def _crowds(
+    found: Sequence[tuple[date, Finding]], covers: Mapping[tuple[str, ...], np.ndarray]
+) -> Iterator[tuple[Finding, set[date]]]:
+    """Each distinct crowd in its latest wording, with the days on which it was found."""
+    days = np.array([day for day, _ in found])
+    targets = np.array([finding.target for _, finding in found])
+    bits = np.array([covers[finding.items] for _, finding in found])
+    sizes = np.bitwise_count(bits).sum(axis=1) if found else np.zeros(0)
+    is_left = sizes > 0
+    for place, (_, finding) in enumerate(found):
+        if is_left[place]:
+            shared = np.bitwise_count(bits & bits[place]).sum(axis=1)
+            alike = shared > SAME_CROWD * np.sqrt(sizes * sizes[place])
+            alike &= targets == finding.target
+            is_left &= ~alike
+            yield finding, set(days[alike])
+
+
+def _measure(
+    rows: ScoredLandings, places: np.ndarray, among: np.ndarray | None = None
+) -> PatternStatistics:
+    """The lift of clicks. Counts are deflated, so that the interval allows for returning visitors."""
+    clicked, among = rows.clicked[places], rows.clicked if among is None else among
+    effect = design_effect(clicked, rows.visitors[places])
+    covered, totals = (
+        [np.count_nonzero(labels == outcome) / effect for outcome in (True, False)]
+        for labels in (clicked, among)
+    )
+    # A missing outcome counts as a sliver of one, which leaves the interval wide open.
+    return summarise((), covered, [max(total, 1e-9) for total in totals])
+
+
+def _status(finding: Finding, tested: PatternStatistics, times_found: int) -> Status:
+    if not tested.positives + tested.negatives:
+        return "unclear"
+    low, high, promised = tested.lift_low, tested.lift_high, finding.click_lift
+    holds, fell = low > 1, high < promised
+    if finding.target == "leavers":
+        holds, fell = high < 1, low > promised
+    if holds:
+        return "holding" if times_found > 1 else "new"
+    return "faded" if fell else "unclear"

@@ -1,0 +1,141 @@
+"""Labelled landings with their scores, as arrays. A busy day is represented by its first rows.
+
+Landings are stored by visitor id, a keyed hash, so the first rows are a random sample of visitors.
+"""
+
+from collections.abc import Sequence
+from datetime import date
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from pipeline.attributes.items import RANGE, attribute_of
+from pipeline.attributes.names import BINS, PREFIX, attributes_among
+
+# The same for all of a day's landings, so they would "explain" any change between days.
+CALENDAR_ATTRIBUTES = ("weekend", "holiday")
+
+
+class Column(NamedTuple):
+    values: list[str]
+    codes: np.ndarray
+    """Places in `values`; one past the last for a missing value."""
+
+
+class ScoredLandings:
+    def __init__(self, table: pa.Table) -> None:
+        self.table = table
+        self.clicked = table["clicked"].to_numpy()
+        self.probability = table["probability"].to_numpy()
+        """NaN where no earlier model existed."""
+        self._columns: dict[str, Column] = {}
+        self._matches: dict[str, np.ndarray] = {}
+
+    @classmethod
+    def of_day(cls, landings: Path, predictions: Path, limit: int) -> "ScoredLandings":
+        attributes = [name for name in pq.read_schema(landings).names if name.startswith(PREFIX)]
+        wanted = ["day", "visitor_id", "address_id", "clicked", *attributes]
+        table = _first_rows(pq.ParquetFile(landings, read_dictionary=attributes), wanted, limit)
+        scores = _first_rows(pq.ParquetFile(predictions), ["probability"], limit)["probability"]
+        table = table.append_column("probability", scores or pa.nulls(len(table), pa.float64()))
+        labelled = table["clicked"]
+        return cls(table.filter(labelled.is_valid()) if labelled.null_count else table)
+
+    @classmethod
+    def pooled(cls, files: Sequence[Path]) -> "ScoredLandings":
+        tables = [pq.ParquetFile(file).read(use_threads=False) for file in files]
+        return cls(pa.concat_tables(tables, promote_options="default").combine_chunks())
+
+    def __len__(self) -> int:
+        return len(self.table)
+
+    def head(self, limit: int) -> pa.Table:
+        """The first rows as plain text, so that no other row leaves a trace in a dictionary."""
+        coded = pa.types.is_dictionary
+        plain = [(f.name, pa.string() if coded(f.type) else f.type) for f in self.table.schema]
+        return self.table.slice(0, limit).cast(pa.schema(plain))
+
+    def where(self, chosen: np.ndarray) -> "ScoredLandings":
+        return ScoredLandings(self.table.filter(chosen))
+
+    def after(self, day: date) -> np.ndarray:
+        return self._days > np.datetime64(day)
+
+    @property
+    def has_both_outcomes(self) -> bool:
+        return 0 < np.count_nonzero(self.clicked) < len(self)
+
+    @cached_property
+    def first_day(self) -> date:
+        return self._days.min().item()
+
+    @cached_property
+    def attributes(self) -> list[str]:
+        """Those whose values make meaningful groups."""
+        names = attributes_among(self.table.column_names)
+        return sorted(name for name in names if name not in (*BINS, *CALENDAR_ATTRIBUTES))
+
+    @cached_property
+    def visitors(self) -> np.ndarray:
+        return _numbered(self.table["visitor_id"])
+
+    @cached_property
+    def addresses(self) -> np.ndarray:
+        """Visitors stand in where the source has no addresses."""
+        return _numbered(pc.coalesce(self.table["address_id"], self.table["visitor_id"]))
+
+    def column(self, attribute: str) -> Column:
+        if attribute not in self._columns:
+            name = PREFIX + attribute
+            known = name in self.table.column_names
+            texts = self.table[name].combine_chunks() if known else pa.nulls(len(self), pa.string())
+            coded = pc.dictionary_encode(texts)
+            codes = coded.indices.fill_null(len(coded.dictionary)).to_numpy()
+            self._columns[attribute] = Column(coded.dictionary.to_pylist(), codes)
+        return self._columns[attribute]
+
+    def matching(self, items: Sequence[str]) -> np.ndarray:
+        for item in items:
+            if item not in self._matches:
+                self._matches[item] = self._match(item)
+        return np.logical_and.reduce([self._matches[item] for item in items])
+
+    def _match(self, item: str) -> np.ndarray:
+        values, codes = self.column(attribute_of(item))
+        if span := RANGE.fullmatch(item):
+            low, high = float(span[2]), float(span[3])
+            return np.array([low <= _number(value) < high for value in values] + [False])[codes]
+        value = item.partition("=")[2]
+        return codes == (values.index(value) if value in values else -1)
+
+    @cached_property
+    def _days(self) -> np.ndarray:
+        return self.table["day"].to_numpy()
+
+
+def _first_rows(file: pq.ParquetFile, columns: Sequence[str], limit: int) -> pa.Table:
+    batches, rows = [], 0
+    # A batch of coded text ends with its row group, whatever size is asked for.
+    for batch in file.iter_batches(limit, columns=columns, use_threads=False):
+        batches.append(batch)
+        if (rows := rows + len(batch)) >= limit:
+            break
+    if not batches:
+        return file.read(columns)
+    return pa.Table.from_batches(batches).slice(0, limit).combine_chunks()
+
+
+def _numbered(ids: pa.ChunkedArray) -> np.ndarray:
+    return ids.combine_chunks().dictionary_encode().indices.to_numpy()
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        return np.nan

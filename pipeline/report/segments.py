@@ -1,0 +1,95 @@
+"""Where the host or the entry page explains most of who clicks: a look inside each."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import timedelta
+
+import numpy as np
+
+from pipeline.patterns.mining import Miner
+from pipeline.report.patterns import PatternResult, Trial
+from pipeline.report.ranking import Ranking, ranking_of
+from pipeline.report.scored import ScoredLandings
+from pipeline.report.summary import Finding
+
+ATTRIBUTES = ("host", "entry_page")
+MOST = 0.5
+MOST_SEGMENTS = 4
+SMALLEST_SHARE = 0.05
+FEWEST_LANDINGS = 30
+PATTERNS_PER_TARGET = 2
+
+
+@dataclass(frozen=True)
+class Segment:
+    item: str
+    value: str
+    landings: int
+    click_rate: float
+    ranking: Ranking | None
+    patterns: list[PatternResult]
+
+
+@dataclass(frozen=True)
+class Segmentation:
+    attribute: str
+    explained_share: float
+    """The part of the variance of the champion's scores that lies between the attribute's values."""
+    segments: list[Segment]
+
+
+def segmentation(trial: Trial, searched: Callable[[], ScoredLandings]) -> Segmentation | None:
+    """`searched` gives the landings in which to look for each segment's own patterns."""
+    shares = {attribute: _explained_share(trial.rows, attribute) for attribute in ATTRIBUTES}
+    attribute = next((name for name, share in shares.items() if share > MOST), None)
+    if attribute is None:
+        return None
+    return Segmentation(attribute, shares[attribute], list(_segments(trial, attribute, searched())))
+
+
+def _explained_share(rows: ScoredLandings, attribute: str) -> float:
+    is_scored = ~np.isnan(rows.probability)
+    scores, codes = rows.probability[is_scored], rows.column(attribute).codes[is_scored]
+    sizes = np.bincount(codes)
+    groups = np.count_nonzero(sizes)
+    if not 1 < groups < len(scores) or not np.ptp(scores):
+        return 0.0
+    means = np.bincount(codes, scores) / np.maximum(sizes, 1)
+    # Degrees of freedom keep many small groups from explaining everything by their number alone.
+    within = np.square(scores - means[codes]).sum() / (len(scores) - groups)
+    return round(float(1 - within / scores.var(ddof=1)), 6)
+
+
+def _segments(trial: Trial, attribute: str, searched: ScoredLandings) -> Iterator[Segment]:
+    values, codes = trial.rows.column(attribute)
+    sizes = np.bincount(codes, minlength=len(values))[: len(values)]
+    large = np.flatnonzero(sizes >= max(FEWEST_LANDINGS, SMALLEST_SHARE * len(codes)))
+    for code in sorted(large, key=lambda code: (-sizes[code], values[code]))[:MOST_SEGMENTS]:
+        item, rows = f"{attribute}={values[code]}", trial.rows.where(codes == code)
+        findings = list(_search(searched.where(searched.matching([item])), item))
+        found_on = trial.today.day - timedelta(days=not trial.today.is_thin)
+        yield Segment(
+            item,
+            values[code],
+            round(len(rows) * trial.today.scale),
+            float(rows.clicked.mean()),
+            ranking_of(rows),
+            Trial(rows, trial.today).results({found_on: findings}),
+        )
+
+
+def _search(rows: ScoredLandings, segment: str) -> Iterator[Finding]:
+    if not rows.has_both_outcomes:
+        return
+    names: list[str] = []
+    columns = []
+    for attribute in rows.attributes:
+        values, codes = rows.column(attribute)
+        columns.append(np.where(codes < len(values), codes + len(names), -1))
+        names += [f"{attribute}={value}" for value in values]
+    for target, labels in (("clickers", rows.clicked), ("leavers", ~rows.clicked)):
+        miner = Miner(np.column_stack(columns), labels, max_length=2)
+        for found in miner.findings(miner.beam(), coverage=1)[:PATTERNS_PER_TARGET]:
+            items = [names[item] for item in found.items]
+            lift = rows.clicked[rows.matching(items)].mean() / rows.clicked.mean()
+            yield Finding(target, tuple(dict.fromkeys([segment, *items])), float(lift))

@@ -1,0 +1,87 @@
+"""Gathering a day's evidence, and writing the report in its several forms."""
+
+from collections import defaultdict
+from typing import Any
+
+from pipeline.patterns.statistics import Z_95
+from pipeline.report.answers import answers
+from pipeline.report.daily import Evidence, Report, make_report
+from pipeline.report.daily_page import report_html, report_json
+from pipeline.report.summary import Row, Summary
+from pipeline.report.uncertainty import rate_error
+from pipeline.steps.job import Job
+from pipeline.steps.report_summaries import sampled_landings, stored_rows
+
+NEXT_PAGE_ROWS = 8
+
+
+def write_report(job: Job) -> None:
+    days = job.days("day_summary.json")
+    *earlier, today = (Summary.from_json(d, job.read_json("day_summary.json", d)) for d in days)
+    checks = [name for name in job.inputs if name.startswith("checks_")]
+    report = make_report(
+        Evidence(
+            settings=job.settings,
+            today=today,
+            earlier=earlier,
+            is_provisional=job.facts["is_provisional"],
+            landings=lambda: sampled_landings(job, today.labelled, today.clicks),
+            kept_landings=dict(zip(days, job.files("kept_landings"), strict=True)),
+            metrics=stored_rows(job, "metrics"),
+            comparisons=stored_rows(job, "comparisons"),
+            curves=_curves(job),
+            checks=[check for name in checks for check in stored_rows(job, name)],
+            next_pages=_next_pages(job),
+        )
+    )
+    job.path("report.html").write_text(report_html(report, job.settings), encoding="utf-8")
+    job.path("report.json").write_text(report_json(report), encoding="utf-8")
+    job.write_json("headline.json", _headline(report, today))
+    job.write("pattern_results", [vars(pattern) for pattern in report.patterns])
+
+
+def _curves(job: Job) -> dict[str, dict[str, list[tuple[float, float]]]]:
+    curves: dict[str, Any] = {}
+    for model in ("champion", "nb_augmented"):
+        for row in stored_rows(job, "curves", model=model):
+            curves.setdefault(model, defaultdict(list))[row["curve"]].append((row["x"], row["y"]))
+    return curves
+
+
+def _next_pages(job: Job) -> dict[str, dict[str, list[Row]]]:
+    """By view, the head of each list."""
+    paths = sorted(stored_rows(job, "next_page_paths"), key=lambda row: -row["occurrences"])
+    rules = stored_rows(job, "next_page_rules", learner="set_covering")
+    lists = {
+        "steps": [path for path in paths if len(path["pages"]) == 2],
+        "paths": [path for path in paths if len(path["pages"]) > 2],
+        "exits": stored_rows(job, "next_page_exits"),
+        # What follows the start of a visit is its entry page, which needs no rule.
+        "rules": [rule for rule in rules if rule["antecedent"] not in ([], ["start"])],
+        "metrics": stored_rows(job, "next_page_metrics"),
+    }
+    views: dict[str, dict[str, list[Row]]] = {}
+    for name, rows in lists.items():
+        for row in rows:
+            view = views.setdefault(row.pop("view_name"), {name: [] for name in lists})
+            if len(view[name]) < NEXT_PAGE_ROWS:
+                view[name].append(row)
+    return views
+
+
+def _headline(report: Report, today: Summary) -> Row:
+    """The little that the index shows of the day."""
+    rate, model = today.click_rate, today.champion if report.auc.value is not None else None
+    margin = Z_95 * rate_error(today.clicks, today.labelled, today.design_effect)
+    figures = {"landings": report.landings, "click_rate": report.click_rate, "auc": report.auc}
+    return {
+        "landings": today.landings,
+        "bot_sessions": today.bot_sessions,
+        "click_rate": rate,
+        "click_rate_low": None if rate is None else max(rate - margin, 0),
+        "click_rate_high": None if rate is None else min(rate + margin, 1),
+        **{name: model[name] if model else None for name in ("auc", "auc_low", "auc_high")},
+        "moved": {name: figure.verdict for name, figure in figures.items() if figure.moved},
+        "note": next((cause.title for cause in (*report.faults, *report.causes)), None),
+        "answers": answers(report),
+    }

@@ -1,0 +1,68 @@
+"""The daily report. A step cannot read its own earlier days, so each day is first boiled down."""
+
+from datetime import date
+from typing import TYPE_CHECKING
+
+from pipeline.settings import Settings
+from pipeline.steps.step import Calendar, Needs, Step
+
+if TYPE_CHECKING:
+    from pipeline.steps.job import Job
+
+HISTORY_DAYS = 21
+SUMMARISED = ("traffic", "rejects", "sessions", "landings", "predictions", "metrics", "patterns")
+SHOWN = (
+    "landings",
+    "predictions",
+    "metrics",
+    "comparisons",
+    "curves",
+    "next_page_paths",
+    "next_page_exits",
+    "next_page_rules",
+    "next_page_metrics",
+)
+
+
+def _summary_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+    from pipeline.steps.planner import PRODUCERS
+
+    return Needs({name: [day] for name in SUMMARISED if name in (*PRODUCERS, "rejects")})
+
+
+def _report_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+    # The planner imports this module, by way of the registry.
+    from pipeline.steps.planner import PRODUCERS
+
+    checks = [name for name in PRODUCERS if name.startswith("checks_") and name != "checks_report"]
+    recent = calendar.window(day, HISTORY_DAYS + 1)
+    return Needs(
+        inputs={name: [day] for name in (*SHOWN, *checks) if name in PRODUCERS}
+        | {"day_summary.json": recent, "kept_landings": recent},
+        sections=("goal", "sessions"),
+        facts={"is_provisional": calendar.is_provisional(day, settings)},
+    )
+
+
+def _summarise(job: "Job") -> None:
+    from pipeline.steps.report_summaries import summarise_day
+
+    summarise_day(job)
+
+
+def _report(job: "Job") -> None:
+    from pipeline.steps.report_writing import write_report
+
+    write_report(job)
+
+
+SUMMARY = Step(
+    "day_summary", "report", ("day_summary.json", "kept_landings"), _summary_needs, _summarise
+)
+REPORT = Step(
+    "report",
+    "report",
+    ("report.html", "report.json", "headline.json", "pattern_results"),
+    _report_needs,
+    _report,
+)
