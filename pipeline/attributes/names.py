@@ -4,7 +4,10 @@ from collections.abc import Iterable
 
 PREFIX = "a_"
 HISTORY = ("earlier_visits", "earlier_clicks", "last_visit", "last_visit_pages", "time_away")
-"""What the visitor did before. Only the champion sees these."""
+"""What the visitor did before."""
+NEW_VISITOR = dict.fromkeys(HISTORY) | {"earlier_visits": "0"}
+CHAMPION_ONLY = HISTORY
+"""Kept from the thesis's models and from the patterns."""
 BINS = {"screen_ratio": 4, "screen_pixels": 6, "window_ratio": 4, "window_pixels": 6, "roinbh": 6}
 """The attributes that are numbers, and into how many bins a model cuts them."""
 DEFAULT_BINS = 6

@@ -10,17 +10,71 @@ from pipeline.attributes.columns import Coded, derived, distinct_pairs, labelled
 
 URL = r"^(?:(?:[A-Za-z][\w+.-]*:)?//)?(?:[^/@]*@)?(?P<host>\[[^\]]*\]|[^/:?#]*)[^/?#]*(?P<path>[^?#]*)"
 SEARCH_ENGINES = frozenset(
-    ["aol", "ask", "baidu", "bing", "brave", "daum", "duckduckgo", "ecosia", "google", "kagi", "mojeek", "naver", "perplexity", "qwant", "seznam", "so", "sogou", "startpage", "yahoo", "yandex"]
+    [
+        "aol",
+        "ask",
+        "baidu",
+        "bing",
+        "brave",
+        "daum",
+        "duckduckgo",
+        "ecosia",
+        "google",
+        "kagi",
+        "mojeek",
+        "naver",
+        "perplexity",
+        "qwant",
+        "seznam",
+        "so",
+        "sogou",
+        "startpage",
+        "yahoo",
+        "yandex",
+    ]
 )
 # The same companies run mail, maps and documents under other names.
 SEARCH_SUBDOMAINS = frozenset({"", "cn", "encrypted", "html", "images", "lite", "m", "search"})
 SOCIAL_NETWORKS = frozenset(
-    ["discord", "facebook", "instagram", "linkedin", "mastodon", "pinterest", "quora", "reddit", "snapchat", "telegram", "threads", "tiktok", "tumblr", "twitter", "vk", "weibo", "whatsapp", "xing", "youtube"]
+    [
+        "discord",
+        "facebook",
+        "instagram",
+        "linkedin",
+        "mastodon",
+        "pinterest",
+        "quora",
+        "reddit",
+        "snapchat",
+        "telegram",
+        "threads",
+        "tiktok",
+        "tumblr",
+        "twitter",
+        "vk",
+        "weibo",
+        "whatsapp",
+        "xing",
+        "youtube",
+    ]
 )
 KNOWN_HOSTS = {
     "com.google.android.googlequicksearchbox": "search",
     **dict.fromkeys(
-        ["bsky.app", "com.linkedin.android", "com.reddit.frontpage", "fb.me", "lnkd.in", "news.ycombinator.com", "org.telegram.messenger", "plus.google.com", "t.co", "t.me", "x.com", "youtu.be"],
+        [
+            "bsky.app",
+            "com.linkedin.android",
+            "com.reddit.frontpage",
+            "fb.me",
+            "lnkd.in",
+            "news.ycombinator.com",
+            "org.telegram.messenger",
+            "plus.google.com",
+            "t.co",
+            "t.me",
+            "x.com",
+            "youtu.be",
+        ],
         "social",
     ),
 }

@@ -16,19 +16,16 @@ from pipeline.patterns.reservoirs import arrival_keys, damp, smallest
 CLASSES = (True, False)
 
 
-def reservoir(landings: pa.Table, size: int, seed: int, stream: str = "undersample") -> pa.Table:
+def reservoir(landings: pa.Table, size: int, seed: int) -> pa.Table:
     """Up to `size` labelled landings of each class, with their keys and their class's size."""
-    keys = arrival_keys(landings["session_id"].to_numpy(), seed, stream)
-    members = _members(landings)
-    kept, keys_kept, counts = _smallest(landings, keys, members, (size, size))
-    return _plain(kept, keys_kept, np.repeat([len(rows) for rows in members], counts))
+    keys = arrival_keys(landings["session_id"].to_numpy(), seed, "undersample")
+    return _kept(landings, keys, size, [len(rows) for rows in _members(landings)])
 
 
 def merge_shards(reservoirs: Sequence[pa.Table], size: int) -> pa.Table:
     joined = pa.concat_tables(reservoirs)
-    kept, keys, counts = _smallest(joined, joined["key"].to_numpy(), _members(joined), (size, size))
     populations = np.sum([populations_of(shard) for shard in reservoirs], axis=0)
-    return _plain(kept.drop_columns(["key", "population"]), keys, np.repeat(populations, counts))
+    return _kept(joined, joined["key"].to_numpy(), size, populations)
 
 
 def populations_of(reservoir: pa.Table) -> list[int]:
@@ -50,6 +47,8 @@ class Sample:
 
     rows: pa.Table
     population: tuple[float, float]
+    ages: np.ndarray
+    """For each row, how many days of the window came after its own."""
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -82,9 +81,11 @@ class Window:
         tables = list(self.reservoirs.values())
         joined = pa.concat_tables(tables, promote_options="default")
         ages = np.arange(len(tables))[::-1]
-        keys = damp(joined["key"].to_numpy(), ages.repeat([len(day) for day in tables]), decay)
-        rows, _, _ = _smallest(joined, keys, _members(joined), (clicks, leaves))
-        return Sample(rows, tuple((decay**ages @ self.populations).tolist()))
+        row_ages = ages.repeat([len(day) for day in tables])
+        keys = damp(joined["key"].to_numpy(), row_ages, decay)
+        rows = np.concatenate(_smallest(joined, keys, (clicks, leaves)))
+        population = tuple((decay**ages @ self.populations).tolist())
+        return Sample(joined.take(rows), population, row_ages[rows])
 
     def undersample(self, size: int, ratio: float = 1.0, decay: float = 1.0) -> Sample:
         """The thesis's training set: `ratio` clicks for each leave, as far as the classes allow."""
@@ -97,22 +98,22 @@ def _members(landings: pa.Table) -> list[np.ndarray]:
     return [np.flatnonzero(labels == label) for label in CLASSES]
 
 
-def _smallest(
-    landings: pa.Table, keys: np.ndarray, members: Sequence[np.ndarray], sizes: Sequence[int]
-) -> tuple[pa.Table, np.ndarray, list[int]]:
+def _smallest(landings: pa.Table, keys: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
+    """For each class, the rows with the smallest keys."""
     ids = landings["session_id"].to_numpy()
-    chosen = [
+    return [
         rows[smallest(keys[rows], size, ids[rows])]
-        for rows, size in zip(members, sizes, strict=True)
+        for rows, size in zip(_members(landings), sizes, strict=True)
     ]
+
+
+def _kept(landings: pa.Table, keys: np.ndarray, size: int, populations: Sequence[int]) -> pa.Table:
+    chosen = _smallest(landings, keys, (size, size))
     rows = np.concatenate(chosen)
-    return landings.take(rows), keys[rows], [len(part) for part in chosen]
-
-
-def _plain(rows: pa.Table, keys: np.ndarray, populations: np.ndarray) -> pa.Table:
-    """Decoded, since a dictionary would carry the texts of the landings that were not drawn."""
+    # Decoded, since a dictionary would carry the texts of the landings that were not drawn.
     columns = {
         name: pc.cast(column, pa.string()) if pa.types.is_dictionary(column.type) else column
-        for name, column in zip(rows.column_names, rows.columns, strict=True)
+        for name, column in zip(landings.column_names, landings.take(rows).columns, strict=True)
     }
-    return pa.table(columns | {"key": keys, "population": populations}).combine_chunks()
+    sizes = np.repeat(populations, [len(part) for part in chosen])
+    return pa.table(columns | {"key": keys[rows], "population": sizes}).combine_chunks()

@@ -1,0 +1,129 @@
+"""The champion's learner: logistic regression over attributes and a few of their crosses.
+
+Each term is a table of weights with a normal prior, whose width is learned from the data
+(empirical Bayes). A term that tells nothing shrinks to nothing, so there is nothing to tune, and
+the same learner suits a hundred rows and a hundred thousand.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import combinations
+
+import numpy as np
+
+Term = tuple[int, ...]
+"""The numbers of one attribute, or of several that are crossed."""
+
+PRIOR_VARIANCES = np.geomspace(0.01, 2, 12)[:, None] ** 2
+LARGEST_TABLE = 4096
+CROSSES_PER_ROUND = 4
+CROSSED_ATTRIBUTES = 20
+# The log Bayes factor that a cross must reach, as it is the best of a hundred or so.
+CROSS_EVIDENCE = 5.0
+LARGEST_STEP = 1.5
+
+
+def cells_of(term: Term, codes: Sequence[np.ndarray], sizes: Sequence[int]) -> np.ndarray:
+    """Each row's place in the term's table."""
+    cells = codes[term[0]]
+    for attribute in term[1:]:
+        cells = cells * sizes[attribute] + codes[attribute]
+    return cells
+
+
+def logistic(log_odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
+
+
+class AdditiveFit:
+    """Backfitting: one table at a time takes a Newton step on what the others leave."""
+
+    def __init__(
+        self,
+        codes: Sequence[np.ndarray],
+        sizes: Sequence[int],
+        labels: np.ndarray,
+        weights: np.ndarray,
+        offsets: np.ndarray,
+        bias_spread: float,
+    ) -> None:
+        """`offsets` are log odds known beforehand; `bias_spread` is the bias's prior width."""
+        self._bias_precision = bias_spread**-2
+        self._codes, self._sizes, self._labels, self._weights = codes, sizes, labels, weights
+        self.log_odds = offsets.astype(float)
+        self.bias = 0.0
+        self.tables: dict[Term, np.ndarray] = {}
+        self._cells: dict[Term, np.ndarray] = {}
+        self._evidence: dict[Term, float] = {}
+
+    def add(self, terms: Iterable[Term]) -> None:
+        for term in terms:
+            self.tables[term] = np.zeros(self._size(term))
+            self._cells[term] = cells_of(term, self._codes, self._sizes)
+
+    def sweep(self, times: int) -> None:
+        for _ in range(times):
+            slopes, curvatures = self._derivatives()
+            # The strongest go first, so that their weaker relatives do not take the credit.
+            for term in self.tables.keys() - self._evidence.keys():
+                self._evidence[term] = self._propose(term, slopes, curvatures)[0]
+            for term in sorted(self.tables, key=lambda term: (-self._evidence[term], term)):
+                _, shift, table = self._propose(term, slopes, curvatures)
+                step = np.clip(table - self.tables[term] + shift, -LARGEST_STEP, LARGEST_STEP)
+                self.bias += shift
+                self.tables[term] += step - shift
+                moved = step.take(self._cells[term])
+                self.log_odds += moved
+                if np.abs(step).max() > LARGEST_STEP / 3:
+                    slopes, curvatures = self._derivatives()
+                else:
+                    slopes -= curvatures * moved
+
+    def add_crosses(self) -> bool:
+        """Add the pairs, or the extensions of crosses in use, that best explain what is left."""
+        singles = [term for term in self.tables if len(term) == 1]
+        strongest = sorted(singles, key=lambda term: -self._evidence[term])[:CROSSED_ATTRIBUTES]
+        crosses = [term for term in self.tables if len(term) == 2]
+        pairs = [(a, b) for a in crosses for b in strongest] or combinations(strongest, 2)
+        candidates = {tuple(sorted({*a, *b})) for a, b in pairs} - self.tables.keys()
+        slopes, curvatures = self._derivatives()
+        evidence = {
+            term: self._propose(term, slopes, curvatures)[0]
+            for term in sorted(candidates)
+            if self._size(term) <= LARGEST_TABLE
+        }
+        best = sorted(evidence, key=lambda term: -evidence[term])[:CROSSES_PER_ROUND]
+        self.add(chosen := [term for term in best if evidence[term] > CROSS_EVIDENCE])
+        return bool(chosen)
+
+    def _size(self, term: Term) -> int:
+        return int(np.prod([self._sizes[attribute] for attribute in term]))
+
+    def _derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        chances = logistic(self.log_odds)
+        return self._weights * (self._labels - chances), self._weights * chances * (1 - chances)
+
+    def _propose(
+        self, term: Term, slopes: np.ndarray, curvatures: np.ndarray
+    ) -> tuple[float, float, np.ndarray]:
+        """The evidence for the term, a shift of the bias, and the term's next table."""
+        cells = (
+            self._cells[term] if term in self._cells else cells_of(term, self._codes, self._sizes)
+        )
+        information = np.bincount(cells, curvatures, self._size(term))
+        pull = np.bincount(cells, slopes, len(information)) + information * self.tables.get(term, 0)
+        # One row for each prior variance; the answers are averaged by how well each fits.
+        slack = 1 / (1 + information * PRIOR_VARIANCES)
+        totals = slack @ information + self._bias_precision
+        bias_pull = -self.bias * self._bias_precision
+        shifts = (slack @ pull + bias_pull) / totals
+        centred = pull - shifts[:, None] * information
+        tables = centred * slack * PRIOR_VARIANCES
+        fits = (
+            tables @ pull
+            + shifts * (pull.sum() + bias_pull)
+            + np.log(slack).sum(axis=1)
+            - np.log(totals)
+        ) / 2
+        shares = np.exp(fits - fits.max())
+        shares /= shares.sum()
+        return float(fits.max() - fits[0]), float(shares @ shifts), shares @ tables

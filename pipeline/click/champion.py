@@ -1,0 +1,71 @@
+"""The champion: the additive learner on all attributes, with recent days counting for more."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipeline.click.additive import AdditiveFit
+from pipeline.click.model import Model, log_odds_of
+from pipeline.click.samples import Sample, Window
+from pipeline.click.thesis import bins_of, usable_attributes
+from pipeline.click.vocabulary import Vocabulary
+from pipeline.settings import Settings
+
+ROWS_PER_CLASS = 60_000
+LEAST_PER_CLASS = 10
+# What a day counts for, against the next: in the lasting effects, and in the recent changes.
+LASTING_DECAY, RECENT_DECAY = 0.97, 0.6
+RECENT_BIAS_SPREAD = 0.2
+CROSS_ROUNDS = 2
+
+
+def shortage_of(window: Window) -> str | None:
+    if min(window.clicks, window.leaves) >= LEAST_PER_CLASS:
+        return None
+    return (
+        f"Too little data: landings since {window.days[0]} number {window.clicks:,} with a click "
+        f"and {window.leaves:,} without, and training takes {LEAST_PER_CLASS} of each."
+    )
+
+
+def base_rate_model(window: Window) -> Model:
+    rate = (window.clicks + 0.5) / (window.clicks + window.leaves + 1)
+    return Model(Vocabulary([]), rate, log_odds_of(rate))
+
+
+def train_champion(
+    window: Window, sample: Sample, settings: Settings, unseen: Sequence[str] = ()
+) -> Model:
+    """Fit the lasting effects, then what has changed of late; noise shrinks out of both."""
+    names = usable_attributes(sample.rows, settings, unseen)
+    vocabulary = Vocabulary.learn(sample.rows, names, bins_of(settings))
+    codes = [column.astype(np.intp) for column in vocabulary.encode(sample.rows)]
+    singles = [(place,) for place in range(len(codes))]
+    prior = log_odds_of(sample.click_rate)
+
+    def start(decay: float, offsets: np.ndarray, bias_spread: float) -> AdditiveFit:
+        weights = decay**sample.ages
+        fit = AdditiveFit(codes, vocabulary.sizes, sample.labels, weights, offsets, bias_spread)
+        fit.add(singles)
+        return fit
+
+    lasting = start(LASTING_DECAY, prior + _sampling_offsets(window, sample), bias_spread=10)
+    lasting.sweep(3)
+    for _ in range(CROSS_ROUNDS):
+        if lasting.add_crosses():
+            lasting.sweep(2)
+        else:
+            break
+    recent = start(RECENT_DECAY, lasting.log_odds, RECENT_BIAS_SPREAD)
+    recent.sweep(2)
+    tables = {term: table + recent.tables.get(term, 0) for term, table in lasting.tables.items()}
+    return Model(vocabulary, sample.click_rate, prior + lasting.bias + recent.bias, tables)
+
+
+def _sampling_offsets(window: Window, sample: Sample) -> np.ndarray:
+    """How far each row's log odds were raised by sampling the classes of its day unequally."""
+    populations = window.populations[::-1]
+    kept = np.bincount(2 * sample.ages + ~sample.labels, minlength=populations.size).reshape(-1, 2)
+    overall = kept.sum(axis=0) / populations.sum(axis=0)
+    rates = (kept + overall) / (populations + 1)
+    return np.log(rates[:, 0] / rates[:, 1])[sample.ages]
