@@ -46,6 +46,18 @@ PHRASES = {
     "network": "from the network {}",
     "country": "in {}",
     "city": "in {}",
+    "campaign": "from the campaign {}",
+    "earlier_visits": "with {} earlier visits",
+    "earlier_visits=0": "on their first visit",
+    "earlier_visits=1": "on their second visit",
+    "earlier_clicks": "who clicked on {} earlier visits",
+    "earlier_clicks=0": "who came before and never clicked",
+    "earlier_clicks=1": "who clicked on one earlier visit",
+    "last_visit=clicked": "who clicked on their last visit",
+    "last_visit=left": "who did not click on their last visit",
+    "last_visit_pages": "who saw {} pages on their last visit",
+    "last_visit_pages=1": "who saw one page on their last visit",
+    "time_away": "back after {}",
 }
 
 
