@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Literal, NamedTuple
 
 import xxhash
@@ -23,7 +23,7 @@ from pipeline.warehouse.layout import (
 )
 from pipeline.warehouse.ledger import Part, read_ledger
 from pipeline.warehouse.project import Project
-from pipeline.warehouse.storage import Store, digest_of
+from pipeline.warehouse.storage import Store, Survey, digest_of
 
 MEMORY_PER_SHARD_ROW = 400
 STEP_BY_NAME = {step.name: step for step in STEPS}
@@ -70,6 +70,7 @@ class Planner:
         self._digests: dict[str, dict[date, str]] = defaultdict(dict)
         self._states: dict[Task, State] = {}
         self._needs: dict[Task, Needs] = {}
+        self._survey = cache(lambda store: store.survey())
         self.copied_days: set[date] = set()
         """Days with outputs that are whole, but no longer bear the stamp in their receipt."""
 
@@ -93,7 +94,7 @@ class Planner:
     def receipt(self, task: Task) -> dict[str, Any] | None:
         """What was last published, unless an output has since been lost or damaged."""
         if task not in self._receipts:
-            receipt = _read_json(self.project.store, receipt_key(*task))
+            receipt = _read_json(self._survey(self.project.store), receipt_key(*task))
             whole = receipt is not None and all(
                 self._is_intact(name, task.day, receipt["outputs"].get(name))
                 for name in all_outputs(STEP_BY_NAME[task.step])
@@ -107,7 +108,7 @@ class Planner:
 
     def failure(self, task: Task) -> str | None:
         """Why the task failed, if it did so on the inputs that it has now."""
-        record = _read_json(self.project.store, failure_key(*task))
+        record = _read_json(self._survey(self.project.store), failure_key(*task))
         current = record and record["fingerprint"] == self.fingerprint(task)
         return record["message"] if record and current else None
 
@@ -174,6 +175,7 @@ class Planner:
 
     def refresh(self, task: Task) -> None:
         """Take note that this process has just built the task, or failed to."""
+        self._survey.cache_clear()
         self._receipts.pop(task, None)
         for output in all_outputs(STEP_BY_NAME[task.step]):
             self._digests[output].pop(task.day, None)
@@ -195,7 +197,7 @@ class Planner:
 
     def _is_intact(self, output: str, day: date, noted: dict[str, Any] | None) -> bool:
         store, key = self.location(output, day)
-        stamp = store.stamp(key)
+        stamp = self._survey(store).stamp(key)
         if noted is None or stamp is None:
             return False
         if list(stamp) == noted["stamp"]:
@@ -230,7 +232,7 @@ class Planner:
         return "complete", None
 
 
-def _read_json(store: Store, key: str) -> dict[str, Any] | None:
+def _read_json(store: Survey, key: str) -> dict[str, Any] | None:
     """A damaged record is as good as none: the task is built again."""
     try:
         return json.loads(store.read(key) or b"null")

@@ -25,8 +25,8 @@ class Project:
     ) -> None:
         self.folder = project_folder(folder)
         self.settings = settings or load_settings(self.folder)
-        self.store = open_store(self.settings.warehouse, self.folder)
-        self.reports = open_store(self.settings.reports, self.folder)
+        self.store = open_store(self.settings.warehouse, self.folder, self.settings.cache)
+        self.reports = open_store(self.settings.reports, self.folder, self.settings.cache)
         self._refuse_foreign_warehouse()
 
     @cached_property

@@ -1,5 +1,6 @@
 """Objects under a root, each replaced atomically. Nothing else writes to the warehouse."""
 
+import errno
 import os
 import shutil
 import uuid
@@ -7,10 +8,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import xxhash
 from filelock import FileLock, Timeout
+
+from pipeline.errors import UsageError
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -21,6 +24,14 @@ class Stamp(NamedTuple):
 
     size: int
     version: str
+
+
+class Survey(Protocol):
+    """For many looks at small objects. Its answers may be as old as it is."""
+
+    def read(self, key: str) -> bytes | None: ...
+
+    def stamp(self, key: str) -> Stamp | None: ...
 
 
 def digest_of(path: Path) -> str:
@@ -69,6 +80,9 @@ class Store(ABC):
     def mount(self, database: "DuckDBPyConnection") -> None:  # noqa: B027
         """Let the connection read this store's URLs."""
 
+    def survey(self) -> Survey:
+        return self
+
     def write(self, key: str, content: bytes) -> None:
         with self.scratch() as folder:
             (folder / "object").write_bytes(content)
@@ -116,9 +130,16 @@ class FolderStore(Store):
     def publish(self, file: Path, key: str) -> None:
         target = self.local / key
         target.parent.mkdir(parents=True, exist_ok=True)
-        _flush(file)
-        file.replace(target)
-        _flush(target.parent)
+        flush(file)
+        try:
+            file.replace(target)
+        except OSError as error:
+            if error.errno != errno.EXDEV or file.is_relative_to(self.local / ".scratch"):
+                raise
+            # Only a rename within one file system is atomic.
+            with self.scratch() as folder:
+                self.publish(shutil.move(file, folder / "object"), key)
+        flush(target.parent)
 
     def stamp(self, key: str) -> Stamp | None:
         try:
@@ -142,7 +163,7 @@ class FolderStore(Store):
         return FileLock(self.local / ".locks" / name)
 
 
-def _flush(path: Path) -> None:
+def flush(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -150,5 +171,13 @@ def _flush(path: Path) -> None:
         os.close(descriptor)
 
 
-def open_store(location: str, project_folder: Path) -> Store:
+def open_store(location: str, project_folder: Path, cache_bytes: int) -> Store:
+    if location.startswith("s3://"):
+        from pipeline.warehouse.object_store import ObjectStore
+
+        home = Path(os.environ.get("CLICKSIFT_CACHE") or project_folder / ".clicksift" / "stores")
+        name = xxhash.xxh3_64_hexdigest(location.encode())
+        return ObjectStore(location, home.resolve() / name, cache_bytes)
+    if "://" in location:
+        raise UsageError(f"{location}: tables and reports go to a folder or to s3://bucket/folder.")
     return FolderStore((project_folder / Path(location).expanduser()).resolve())
