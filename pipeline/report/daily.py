@@ -109,7 +109,7 @@ def make_report(evidence: Evidence) -> Report:
         misses=misses,
         basis=_basis(trial, max(searches)),
         patterns=trial.results(searches),
-        segmentation=segmentation(trial, lambda: _searched(evidence, trial)),
+        segmentation=segmentation(trial, lambda: _searched(evidence, trial), evidence.settings),
         metrics=evidence.metrics,
         comparisons=evidence.comparisons,
         curves=evidence.curves,

@@ -15,10 +15,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.attributes.items import RANGE, attribute_of
-from pipeline.attributes.names import BINS, PREFIX, attributes_among
+from pipeline.attributes.names import BINS, HISTORY, PREFIX, attributes_among
+from pipeline.settings import Settings
 
 # The same for all of a day's landings, so they would "explain" any change between days.
 CALENDAR_ATTRIBUTES = ("weekend", "holiday")
+# They keep drifting while a young warehouse fills up with history.
+DETAILS_OF_HISTORY = set(HISTORY) - {"earlier_visits"}
 
 
 class Column(NamedTuple):
@@ -74,11 +77,11 @@ class ScoredLandings:
     def first_day(self) -> date:
         return self._days.min().item()
 
-    @cached_property
-    def attributes(self) -> list[str]:
-        """Those whose values make meaningful groups."""
-        names = attributes_among(self.table.column_names)
-        return sorted(name for name in names if name not in (*BINS, *CALENDAR_ATTRIBUTES))
+    def grouping_attributes(self, settings: Settings) -> list[str]:
+        """Those whose values make meaningful groups of visitors."""
+        numbers = (*BINS, *settings.attributes.numbers)
+        unfit = {*numbers, *CALENDAR_ATTRIBUTES, *DETAILS_OF_HISTORY, *settings.model.ignore}
+        return sorted(set(attributes_among(self.table.column_names)) - unfit)
 
     @cached_property
     def visitors(self) -> np.ndarray:

@@ -11,6 +11,7 @@ from pipeline.report.patterns import PatternResult, Trial
 from pipeline.report.ranking import Ranking, ranking_of
 from pipeline.report.scored import ScoredLandings
 from pipeline.report.summary import Finding
+from pipeline.settings import Settings
 
 ATTRIBUTES = ("host", "entry_page")
 MOST = 0.5
@@ -38,13 +39,16 @@ class Segmentation:
     segments: list[Segment]
 
 
-def segmentation(trial: Trial, searched: Callable[[], ScoredLandings]) -> Segmentation | None:
+def segmentation(
+    trial: Trial, searched: Callable[[], ScoredLandings], settings: Settings
+) -> Segmentation | None:
     """`searched` gives the landings in which to look for each segment's own patterns."""
     shares = {attribute: _explained_share(trial.rows, attribute) for attribute in ATTRIBUTES}
     attribute = next((name for name, share in shares.items() if share > MOST), None)
     if attribute is None:
         return None
-    return Segmentation(attribute, shares[attribute], list(_segments(trial, attribute, searched())))
+    segments = _segments(trial, attribute, searched(), settings)
+    return Segmentation(attribute, shares[attribute], list(segments))
 
 
 def _explained_share(rows: ScoredLandings, attribute: str) -> float:
@@ -60,13 +64,15 @@ def _explained_share(rows: ScoredLandings, attribute: str) -> float:
     return round(float(1 - within / scores.var(ddof=1)), 6)
 
 
-def _segments(trial: Trial, attribute: str, searched: ScoredLandings) -> Iterator[Segment]:
+def _segments(
+    trial: Trial, attribute: str, searched: ScoredLandings, settings: Settings
+) -> Iterator[Segment]:
     values, codes = trial.rows.column(attribute)
     sizes = np.bincount(codes, minlength=len(values))[: len(values)]
     large = np.flatnonzero(sizes >= max(FEWEST_LANDINGS, SMALLEST_SHARE * len(codes)))
     for code in sorted(large, key=lambda code: (-sizes[code], values[code]))[:MOST_SEGMENTS]:
         item, rows = f"{attribute}={values[code]}", trial.rows.where(codes == code)
-        findings = list(_search(searched.where(searched.matching([item])), item))
+        findings = list(_search(searched.where(searched.matching([item])), item, settings))
         found_on = trial.today.day - timedelta(days=not trial.today.is_thin)
         yield Segment(
             item,
@@ -78,12 +84,12 @@ def _segments(trial: Trial, attribute: str, searched: ScoredLandings) -> Iterato
         )
 
 
-def _search(rows: ScoredLandings, segment: str) -> Iterator[Finding]:
+def _search(rows: ScoredLandings, segment: str, settings: Settings) -> Iterator[Finding]:
     if not rows.has_both_outcomes:
         return
     names: list[str] = []
     columns = []
-    for attribute in rows.attributes:
+    for attribute in rows.grouping_attributes(settings):
         values, codes = rows.column(attribute)
         columns.append(np.where(codes < len(values), codes + len(names), -1))
         names += [f"{attribute}={value}" for value in values]

@@ -1,5 +1,6 @@
 """A day boiled down to what the reports of later days compare themselves with."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import Any, NamedTuple
@@ -105,11 +106,11 @@ def sample_size(labelled: int, clicks: int) -> int:
     return min(max(3_000 * labelled // rarer, 100_000), 500_000)
 
 
-def slices_of(sample: ScoredLandings) -> dict[str, Slice]:
+def slices_of(sample: ScoredLandings, attributes: Sequence[str]) -> dict[str, Slice]:
     """The commonest values of each attribute."""
     slices = {}
     is_scored = not np.isnan(sample.probability).any()
-    for attribute in sample.attributes:
+    for attribute in attributes:
         values, codes = sample.column(attribute)
         landings, clicks, expected = (
             np.bincount(codes, weights, len(values) + 1)[:-1]

@@ -44,7 +44,7 @@ def summarise_day(job: Job) -> None:
         sampled_clicks=int(sample.clicked.sum()),
         design_effect=design_effect(sample.clicked, sample.visitors),
         busiest_address_share=np.bincount(sample.addresses).max(initial=0) / max(len(sample), 1),
-        slices=slices_of(sample),
+        slices=slices_of(sample, sample.grouping_attributes(job.settings)),
         champion={name: champions[0][name] for name in CHAMPION_FIGURES} if champions else None,
         findings=[
             _finding(row)
@@ -57,17 +57,12 @@ def summarise_day(job: Job) -> None:
 
 
 def sampled_landings(job: Job, labelled: int, clicks: int) -> ScoredLandings:
-    if "predictions" not in job.inputs:
-        job.write("predictions", [])
-        job.inputs["predictions"] = {job.day: [job.path("predictions")]}  # type: ignore
     [landings], [predictions] = job.files("landings"), job.files("predictions")
     return ScoredLandings.of_day(landings, predictions, sample_size(labelled, clicks))
 
 
 def stored_rows(job: Job, name: str, **wanted: Any) -> list[Row]:
     """The day's rows of a small table. Going through DuckDB would take several times as long."""
-    if name not in job.inputs:
-        return []
     table = pq.ParquetFile(job.files(name)[0]).read(use_threads=False).drop_columns("day")
     for column, value in wanted.items():
         table = table.filter(pc.equal(table[column], value))

@@ -25,9 +25,7 @@ SHOWN = (
 
 
 def _summary_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    from pipeline.steps.planner import PRODUCERS
-
-    return Needs({name: [day] for name in SUMMARISED if name in (*PRODUCERS, "rejects")})
+    return Needs({name: [day] for name in SUMMARISED})
 
 
 def _report_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
@@ -37,7 +35,7 @@ def _report_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
     checks = [name for name in PRODUCERS if name.startswith("checks_") and name != "checks_report"]
     recent = calendar.window(day, HISTORY_DAYS + 1)
     return Needs(
-        inputs={name: [day] for name in (*SHOWN, *checks) if name in PRODUCERS}
+        inputs={name: [day] for name in (*SHOWN, *checks)}
         | {"day_summary.json": recent, "kept_landings": recent},
         sections=("goal", "sessions"),
         facts={"is_provisional": calendar.is_provisional(day, settings)},

@@ -1,0 +1,170 @@
+import json
+import re
+import shutil
+from html.parser import HTMLParser
+
+import pytest
+
+from pipeline.report.charts import Series, band, bar_chart, line_chart
+from tests.support import Site, hit, last_hit
+
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+
+
+class Parsed(HTMLParser):
+    def __init__(self, page):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(re.sub("<style>.*</style>", "", page, flags=re.DOTALL))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.links += [value for name, value in attributes if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def pages_of(site):
+    return sorted((site.folder / "reports").glob("*.html"))
+
+
+def assert_sound(site):
+    for path in pages_of(site):
+        page = Parsed(path.read_text())
+        assert "script" not in page.tags
+        assert not re.search(r"\b(None|nan|inf)\b", page.text), path.name
+        assert path.stat().st_size < 2_000_000
+        for link in page.links:
+            is_anchor = link.startswith("#") and f'id="{link[1:]}"' in path.read_text()
+            assert is_anchor or link == "data:," or (path.parent / link).is_file()
+
+
+def test_pages_stand_alone_and_every_link_leads_somewhere(eventful):
+    assert len(pages_of(eventful)) == 11
+    assert_sound(eventful)
+
+
+def test_log_text_stays_text(eventful):
+    page = eventful.page("ordinary")
+    assert "<b>xq7" not in page
+    assert f"with campaign source {eventful.awkward_tag}" in Parsed(page).text
+    assert f"/ → /{eventful.awkward_tag}" in Parsed(page).text
+
+
+def test_text_stays_text_inside_charts():
+    text = '"><em>&'
+    lines = [Series(text, [(0, 0), (1, 1)]), Series(text, [(0, 1), (1, 0)], "dotted_line")]
+    for chart in (
+        line_chart(text, lines, x_title=text, x_ticks={0: text}, y_format=lambda _: text),
+        bar_chart(text, [text], {text: [1], "other": [2]}, y_title=text),
+    ):
+        assert "em" not in Parsed(chart).tags
+        assert text in Parsed(chart).text
+
+
+def test_lines_and_bands_break_at_a_gap():
+    heights = [1, 2, None, 3, 4]
+    spans = [(x, y, y and y + 1) for x, y in enumerate(heights)]
+    for series in (Series("", list(enumerate(heights))), band("", spans)):
+        assert line_chart("", [series]).count("line reactive") == 2
+
+
+def test_the_page_and_the_json_give_the_warehouse_s_figures(eventful):
+    day, report = eventful.days["ordinary"], eventful.report("ordinary")
+    [(landings, clicks)] = eventful.rows(
+        "select count(*), count_if(clicked) from landings where day = ?", day
+    )
+    auc = eventful.value("select auc from metrics where day = ? and model = 'champion'", day)
+    funnel = {name: stage["count"] for name, stage in report["traffic"]["funnel"].items()}
+    assert funnel == {
+        "lines": 1205 + clicks,
+        "requests": 1205 + clicks,
+        "pageviews": 1205 + clicks,
+        "sessions": 1205,
+        "people": 1200,
+        "landings": landings,
+        "clicks": clicks,
+    }
+    assert (report["click_rate"]["value"], report["auc"]["value"]) == (clicks / landings, auc)
+    assert len(report["checks"]) == eventful.value(
+        "select count(*) from checks where day = ? and table_name != 'pattern_results'", day
+    )
+    text = Parsed(eventful.page("ordinary")).text
+    for shown in (f"{clicks / landings:.1%}", f"{auc:.3f}", *report["answers"].values()):
+        assert shown in text
+    for title in ("ROC curve", "Precision and recall", "Calibration", "Lift by decile"):
+        assert title in text
+
+
+def test_the_index_shows_each_day_s_state_and_a_gap_for_the_missing_one(eventful):
+    index = eventful.page()
+    assert "9 complete, 1 missing, 1 provisional" in Parsed(index).text
+    assert f"{eventful.days['no logs']}.html" not in index
+    assert "The log “south” is missing." in Parsed(index).text
+    volume = index[index.index('aria-label="Landings by day"') :].partition("</svg>")[0]
+    assert volume.count("line reactive") == 2
+    assert volume.count("<circle") == 10
+
+
+def test_reports_are_rewritten_to_the_same_bytes_and_else_left_alone(eventful, tmp_path):
+    copy = Site(shutil.copytree(eventful.folder, tmp_path / "copy"))
+    shutil.rmtree(copy.folder / "reports")
+    shutil.rmtree(copy.folder / "warehouse/day_summary")
+    copy.call("run")
+    for original in (eventful.folder / "reports").glob("[!.]*"):
+        assert (copy.folder / "reports" / original.name).read_bytes() == original.read_bytes()
+    written = [page.stat().st_mtime_ns for page in pages_of(copy)]
+    copy.call("run")
+    assert [page.stat().st_mtime_ns for page in pages_of(copy)] == written
+
+
+def test_odd_days_are_described_and_a_settled_day_stops_being_provisional(site):
+    def answers(day):
+        return json.loads((site.folder / f"reports/2026-03-{day}.json").read_text())["answers"]
+
+    for day in ("2026-03-10", "2026-03-11"):
+        lines = [hit(ip=f"192.0.2.{n}", day=day) for n in (1, 2, 3)]
+        site.write(f"access-{day}.log", *lines, last_hit(day))
+    site.call("run")
+    assert "none to judge yet" in answers(10)["model"]
+    assert "no earlier day" in answers(10)["change"]
+    assert "provisional</span>" in (site.folder / "reports/2026-03-11.html").read_text()
+    assert_sound(site)
+
+    site.write("access-2026-03-12.log", last_hit("2026-03-12"))
+    site.call("run")
+    assert "provisional</span>" not in (site.folder / "reports/2026-03-11.html").read_text()
+    assert "No landing led to a click" in (site.folder / "reports/2026-03-11.html").read_text()
+    assert "could not be judged" in answers(12)["model"]
+    assert "2 complete, 1 provisional" in (site.folder / "reports/index.html").read_text()
+    assert_sound(site)
+
+
+@pytest.mark.browser
+@pytest.mark.parametrize("width", [360, 1200])
+def test_a_browser_shows_the_pages_with_no_error_request_or_overflow(eventful, width):
+    from playwright.sync_api import sync_playwright
+
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(
+            executable_path=shutil.which("chromium"), args=CHROMIUM_FLAGS
+        )
+        page = browser.new_page(viewport={"width": width, "height": 800})
+        requests, complaints = [], []
+        page.on("request", lambda request: requests.append(request.url))
+        page.on("console", lambda message: complaints.append(message.text))
+        page.on("pageerror", complaints.append)
+        for path in pages_of(eventful):
+            page.goto(path.as_uri())
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, path.name
+            assert page.locator("svg.chart").first.bounding_box()["height"] > 100
+    assert requests == [path.as_uri() for path in pages_of(eventful)]
+    assert complaints == []
