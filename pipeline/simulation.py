@@ -35,11 +35,21 @@ LINKS = {
     "/about": {"/": 1},
 }
 HOURLY_TRAFFIC = [2, 1, 1, 1, 1, 2, 3, 5, 7, 8, 8, 8, 8, 8, 8, 8, 8, 8, 9, 10, 10, 9, 6, 4]
-PLANTED = (
-    "visitors on a phone who come from a social site click far more often",
-    "visitors from the newsletter campaign click more often",
-    "visitors on Firefox who come from a search engine hardly ever click",
-)
+# Each with its target and its conditions. A condition is the items that say the same thing here.
+PLANTED = {
+    "visitors on a phone who come from a social site click far more often": (
+        "clickers",
+        [{"device=phone"}, {"referrer=facebook.com", "referrer_kind=social"}],
+    ),
+    "visitors from the newsletter campaign click more often": (
+        "clickers",
+        [{"campaign=weekly", "campaign_source=newsletter", "campaign_medium=email"}],
+    ),
+    "visitors on Firefox who come from a search engine hardly ever click": (
+        "leavers",
+        [{"browser=Firefox"}, {"referrer=google.com", "referrer_kind=search"}],
+    ),
+}
 
 Line = tuple[datetime, str]
 
