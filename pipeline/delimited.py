@@ -44,14 +44,13 @@ def find_layout(text: str, is_header: Callable[[list[str]], bool] | None = None)
         rows = list(islice(_filled_rows(text[:SAMPLE_BYTES], separator), SAMPLE_ROWS))
         if not rows:
             continue
-        width, agreeing = max(
-            Counter(len(cells) for *_, cells in rows).items(), key=lambda entry: entry[::-1]
-        )
+        widths = Counter(len(cells) for *_, cells in rows)
+        width = max(widths, key=lambda width: (widths[width], width))
         fullest = max(sum(map(bool, cells)) for *_, cells in rows)
         for before, end, cells in rows:
             fits = len(cells) >= width and 2 * sum(map(bool, cells)) > fullest
             if is_header(cells) if is_header else fits:
-                merit = (len(cells) > 1, agreeing, len(cells))
+                merit = (len(cells) > 1, widths[len(cells)], len(cells))
                 candidates.append((merit, Layout(separator, tuple(cells), before, end)))
                 break
     return max(candidates, key=lambda candidate: candidate[0])[1] if candidates else None
@@ -73,7 +72,9 @@ def read_delimited(text: str, name: str) -> "pl.DataFrame":
     """A whole table as trimmed texts, without blank rows or columns that lack a heading."""
     import polars as pl
 
-    text = StringIO(text.removeprefix("\ufeff"), newline=None).read()
+    text = text.removeprefix("\ufeff")
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
     layout = find_layout(text)
     if layout is None:
         raise DataError(f"{name} holds no table.")

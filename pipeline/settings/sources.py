@@ -41,6 +41,7 @@ class Columns(Section):
     visitor: Texts = ()
     session: Texts = ()
     cookie: Texts = ()
+    cookie_header: Texts = ()
     ip: Texts = ()
     forwarded_for: Texts = ()
     user_agent: Texts = ()
@@ -49,7 +50,11 @@ class Columns(Section):
     method: Texts = ()
     purpose: Texts = ()
     destination: Texts = ()
+    content_type: Texts = ()
     accept_language: Texts = ()
+    campaign_source: Texts = ()
+    campaign_medium: Texts = ()
+    campaign_name: Texts = ()
     parameters: Texts = ()
 
 
@@ -59,6 +64,7 @@ class Source(Section):
     log_format: str | None = None
     encoding: str = "utf-8"
     time_format: str | None = None
+    date_order: Literal["dmy", "mdy"] | None = None
     trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = ()
     cookie_name: str | None = None
     keep_parameters: Texts = ()
