@@ -1,4 +1,5 @@
 -- One row per request, with its kind. This is the one definition of a page view.
+-- Plain tests are many times faster than regular expressions, so they come first where they can.
 select
     *,
     case
@@ -7,25 +8,25 @@ select
         when purpose = 'prefetch' then 'prefetch'
         when page is null or method != 'GET' or is_excluded_page(page, host) then 'other'
         when is_included_page(page, host) then 'pageview'
-        when
-            regexp_matches(
-                page,
-                '(?i)\.(css|m?js|map|png|jpe?g|gif|svg|ico|webp|avif|bmp|woff2?|ttf|otf|eot|'
-                || 'mp[34]|webm|og[gv]|wav|mov|m3u8|swf|wasm|webmanifest)$'
-            )
-            then 'asset'
+        when extension_of(page) in (
+            'css', 'js', 'mjs', 'map', 'wasm', 'webmanifest', 'png', 'jpg', 'jpeg', 'gif', 'svg',
+            'ico', 'webp', 'avif', 'bmp', 'woff', 'woff2', 'ttf', 'otf', 'eot', 'mp3', 'mp4',
+            'webm', 'ogg', 'wav', 'mov', 'm3u8', 'swf'
+        ) then 'asset'
         when purpose is not null or status in (204, 206) then 'other'
         -- A tracker reports pages only, so its paths need no second-guessing.
         when method is null and status is null then 'pageview'
+        when extension_of(page) in (
+            'xml', 'json', 'rss', 'atom', 'txt', 'pdf', 'zip', 'gz', 'csv', 'exe', 'dmg', 'axd',
+            'ashx', 'asmx'
+        ) then 'other'
         when
-            regexp_matches(
-                page,
-                '(?i)\.(xml|json|rss|atom|txt|pdf|zip|gz|csv|exe|dmg|axd|ashx|asmx)$|'
-                || '/(feed|rss2?|atom|trackback|graphql)$|'
-                || '^/(api|wp-json|_next|cdn-cgi|\.well-known)(/|$)|'
-                || '/(xmlrpc|wp-cron|admin-ajax|load-scripts|load-styles)\.php$|'
-                || '^/(healthz?|healthcheck|readyz|livez)$'
-            )
+            page in ('/api', '/wp-json', '/health', '/healthz', '/healthcheck', '/readyz', '/livez')
+            or page like '/api/%' or page like '/wp-json/%' or page like '/.well-known/%'
+            or page like '/cdn-cgi/%' or starts_with(page, '/_next/') or page like '%/graphql'
+            or page like '%/feed' or page like '%/rss' or page like '%/rss2' or page like '%/atom'
+            or page like '%/trackback' or page like '%/xmlrpc.php' or page like '%/wp-cron.php'
+            or page like '%/admin-ajax.php' or page like '%/wp-admin/load-%'
             then 'other'
         else 'pageview'
     end as kind

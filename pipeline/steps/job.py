@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from pipeline.resources import query
@@ -19,10 +18,8 @@ from pipeline.warehouse.checks import Check, check_table
 from pipeline.warehouse.contracts import contract, table_names
 from pipeline.warehouse.database import view_files
 from pipeline.warehouse.layout import file_name, is_parquet
+from pipeline.warehouse.parquet import ROW_GROUP_ROWS, is_coded_text, write_parquet
 from pipeline.warehouse.project import Project
-
-ROW_GROUP_ROWS = 245_760
-LARGEST_DICTIONARY = 50_000
 
 
 @dataclass
@@ -91,7 +88,7 @@ class Job:
             table = pa.Table.from_pylist(rows) if isinstance(rows, list) else pa.table(rows)
         else:
             table = self._conformed(rows, contract(output).schema)
-        pq.write_table(table, self.path(output), row_group_size=ROW_GROUP_ROWS, store_schema=False)
+        write_parquet(table, self.path(output))
 
     def write_json(self, output: str, value: Any) -> None:
         self.path(output).write_text(json.dumps(value, allow_nan=False), encoding="utf-8")
@@ -119,15 +116,7 @@ class Job:
         columns = {}
         for wanted in schema:
             column = given.pop(wanted.name)
-            is_coded = pa.types.is_dictionary(column.type) and pa.types.is_string(wanted.type)
-            columns[wanted.name] = column if is_coded else column.cast(wanted.type)
-        return pa.table({name: _storable(column) for name, column in (columns | given).items()})
-
-
-def _storable(column: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-    """Coded text is written fastest as it is, but each row group repeats the whole dictionary."""
-    if not pa.types.is_dictionary(column.type):
-        return column
-    chunks = column.chunks if isinstance(column, pa.ChunkedArray) else [column]
-    small = all(len(chunk.dictionary) <= LARGEST_DICTIONARY for chunk in chunks)
-    return column if small else column.cast(pa.large_string())
+            columns[wanted.name] = (
+                column if is_coded_text(column.type) else column.cast(wanted.type)
+            )
+        return pa.table(columns | given)

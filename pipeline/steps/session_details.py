@@ -27,27 +27,26 @@ ENTRY_TEXTS = (
 )
 
 
-def with_details(sessions: pa.Table, pages: pa.ChunkedArray, requests: Sequence[Path]) -> pa.Table:
+def with_details(sessions: pa.Table, pages: pa.Array, requests: Sequence[Path]) -> pa.Table:
     """`first_view` numbers a row of `pages`, and `row_place` a row of the requests' files."""
     first_views = sessions["first_view"].to_numpy()
-    coded_pages = pages.cast(pa.large_string()).combine_chunks().dictionary_encode()
     entries = _look_up(requests, sessions["row_place"].to_numpy())
-    kept = sessions.drop_columns(["first_view", "row_place", "session_key"])
+    kept = sessions.drop_columns(["first_view", "row_place", "trail"])
     return pa.table(
         {
             **dict(zip(kept.column_names, kept.columns, strict=True)),
             **dict(zip(entries.column_names, entries.columns, strict=True)),
             "session_id": _session_ids(sessions),
-            "entry_page": coded_pages.take(first_views),
-            "pages": _paths(coded_pages, first_views, sessions["pageview_count"].to_numpy()),
+            "entry_page": pages.take(first_views),
+            "pages": _paths(pages, first_views, sessions["pageview_count"].to_numpy()),
         }
     )
 
 
 def _session_ids(sessions: pa.Table) -> np.ndarray:
     mixed = np.zeros(sessions.num_rows, np.uint64)
-    for name in ("visitor_id", "session_key", "started_at"):
-        mixed = scramble(mixed ^ sessions[name].cast(pa.int64()).fill_null(0).to_numpy().view("u8"))
+    for name in ("trail", "started_at"):
+        mixed = scramble(mixed ^ sessions[name].cast(pa.int64()).to_numpy().view("u8"))
     return (mixed >> np.uint64(1)).view(np.int64)
 
 
@@ -55,7 +54,7 @@ def _paths(pages: pa.Array, first_views: np.ndarray, counts: np.ndarray) -> pa.A
     lengths = np.minimum(counts, LONGEST_PATH)
     offsets = np.concatenate([[0], np.cumsum(lengths)])
     views = np.arange(offsets[-1]) + np.repeat(first_views - offsets[:-1], lengths)
-    return pa.ListArray.from_arrays(offsets, pages.take(views).dictionary_decode())
+    return pa.ListArray.from_arrays(offsets, pages.take(views))
 
 
 def _look_up(files: Sequence[Path], places: np.ndarray) -> pa.Table:

@@ -39,6 +39,7 @@ def build_shard(job: "Job") -> None:
         "day_end": _start(job.day + timedelta(days=1), settings),
     }
     [habits] = job.select("sessions/site_habits").to_pylist()
+    job.keep("sessions/late_visitors", gap=gap, **span)
     job.keep(
         "sessions/ordered_views",
         gap=gap,
@@ -47,6 +48,9 @@ def build_shard(job: "Job") -> None:
         **job.shard.bounds,
     )
     job.keep("sessions/marked_views", gap=gap)
+    pages = job.database.table("ordered_views").select("page").to_arrow_table()["page"]
+    pages = pages.dictionary_encode().combine_chunks()
+    job.database.execute("drop table ordered_views")
     job.keep("sessions/regular_callers", **span)
     sessions = job.select(
         "sessions/sessions",
@@ -56,8 +60,7 @@ def build_shard(job: "Job") -> None:
         logs_assets=habits["logs_assets"],
         **span,
     )
-    pages = job.database.table("ordered_views").select("page").to_arrow_table()["page"]
-    job.database.execute("drop table ordered_views; drop table marked_views")
+    job.database.execute("drop table marked_views")
     job.write("sessions", with_details(sessions, pages, job.files("requests")))
 
 

@@ -21,6 +21,7 @@ RULES = (
     "crawler_aliases",
     "probing_visitors",
     "agent_rotators",
+    "referrers",
     "spam_visitors",
 )
 

@@ -1,4 +1,4 @@
--- One row per page view that can bear on the day's sessions, in order of visitor and time.
+-- One row per page view that can bear on the day's sessions, in order of trail and time.
 -- Only narrow columns are sorted; row_place leads back to the rest.
 with page_views as not materialized (
     select
@@ -23,16 +23,6 @@ with page_views as not materialized (
         )
 ),
 
-up_late as (
-    select visitor_id
-    from requests
-    where occurred_at >= $day_end - to_microseconds($gap) and occurred_at < $day_end
-    union all
-    select visitor_id
-    from requests
-    where session_key is not null and occurred_at >= $day_start and occurred_at < $day_end
-),
-
 relevant as (
     select * from page_views
     where occurred_at < $day_start - to_microseconds($gap) and session_key is not null
@@ -41,15 +31,20 @@ relevant as (
     where occurred_at >= $day_start - to_microseconds($gap) and occurred_at < $day_end
     union all
     select * from page_views
-    where occurred_at >= $day_end and visitor_id in (select up_late.visitor_id from up_late)
+    where
+        occurred_at >= $day_end
+        and visitor_id in (select late_visitors.visitor_id from late_visitors)
 )
 
 select
     visitor_id,
-    session_key,
+    -- One value per visitor and given session id: a fourth sort key would double the time.
+    xor(visitor_id, coalesce(session_key, 0)) as trail,
     microsecond,
     row_place,
-    host,
+    hash(host, page) as place,
+    is_landing_page(page, host) as is_landing,
+    is_goal_page(page, host) as meets_goal,
     page
 from relevant
-order by visitor_id, session_key, microsecond, position;
+order by trail, microsecond, position;

@@ -3,7 +3,7 @@ with entries as (
     select
         first_view,
         visitor_id,
-        session_key,
+        trail,
         microsecond as start_microsecond,
         row_place,
         place,
@@ -45,7 +45,7 @@ select
     first_view,
     row_place,
     visitor_id,
-    session_key,
+    trail,
     make_timestamptz(start_microsecond) as started_at,
     make_timestamptz(last_microsecond) as ended_at,
     pageview_count::integer as pageview_count,
