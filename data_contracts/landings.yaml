@@ -64,6 +64,10 @@ schema:
         physicalType: varchar
         required: true
         description: The first page, or its pattern in pages.groups.
+      - name: a_entry_folder
+        logicalType: string
+        physicalType: varchar
+        description: The first part of the first page's path, like /docs, if more parts follow.
       - name: a_browser
         logicalType: string
         physicalType: varchar
@@ -119,7 +123,13 @@ schema:
         logicalType: string
         physicalType: varchar
         description: >-
-          History: how many of those had a click. Null for a new visitor, like the next three.
+          History: how many of those had a click; none, some, most or all. Null for a new visitor,
+          like the rest.
+      - name: a_earlier_pages
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          History: the page views of those sessions, as a range.
       - name: a_last_visit
         logicalType: string
         physicalType: varchar
@@ -130,6 +140,16 @@ schema:
         physicalType: varchar
         description: >-
           History: the last session's page views, as a range.
+      - name: a_last_exit
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          History: whether the last session ended on this page or another page.
+      - name: a_last_host
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          History: whether the last session began on this host or another host.
       - name: a_time_away
         logicalType: string
         physicalType: varchar

@@ -2,13 +2,24 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from pipeline.attributes.columns import Coded, labelled
+from pipeline.attributes.columns import Coded, as_coded, codes_of
 
-COLUMNS = ["visitor_id", "started_at", "ended_at", "pageview_count", "clicked"]
+COLUMNS = [
+    "visitor_id",
+    "started_at",
+    "ended_at",
+    "pageview_count",
+    "clicked",
+    "host",
+    "entry_page",
+    "exit_page",
+]
 VISIT_STEPS = (0, 1, 2, 3, 5, 10)
 PAGE_STEPS = (1, 2, 3, 5, 10, 20)
 HOUR_STEPS = (0, 1, 3, 12, 24, 72, 168)
@@ -16,81 +27,110 @@ TIMES_AWAY = ("under 1 h", "1-3 h", "3-12 h", "12-24 h", "1-3 days", "3-7 days",
 HOUR = 3600 * 10**6
 
 
+class Visits(NamedTuple):
+    """Sessions as arrays. Hosts and pages are codes of the day being described, or else -1."""
+
+    clicked: np.ndarray
+    pages: np.ndarray
+    end: np.ndarray
+    host: np.ndarray
+    exit_page: np.ndarray
+
+
 def history_attributes(
     sessions: pa.Table, earlier_days: Iterable[pa.Table], wanted: np.ndarray
 ) -> dict[str, Coded]:
-    """For the rows `wanted` of a day's sessions. Days come oldest first, sorted as `sessions` is."""
+    """For the rows `wanted` of a day's sessions.
+
+    Each table has COLUMNS, in order of visitor and start. Earlier days come oldest first.
+    """
     visitors, starts = sessions["visitor_id"].to_numpy(), _microseconds(sessions["started_at"])
+    hosts, entries = as_coded(sessions["host"]), as_coded(sessions["entry_page"])
     is_first = np.ones(len(visitors), bool)
     is_first[1:] = visitors[1:] != visitors[:-1]
     firsts = np.flatnonzero(is_first)
-    counts, last = _before_the_day(visitors[firsts], starts[firsts], earlier_days)
-
     next_starts = np.where(np.roll(is_first, -1), np.iinfo(np.int64).max, np.roll(starts, -1))
-    clicked, *_ = today = _outcomes(sessions, slice(None), next_starts)
-    visitor = (np.cumsum(is_first) - 1)[wanted]
-    first, clicks_so_far = firsts[visitor], np.cumsum(clicked) - clicked
-    visits = counts[0][visitor] + wanted - first
-    clicks = counts[1][visitor] + clicks_so_far[wanted] - clicks_so_far[first]
-    last_clicked, last_pages, last_end = (
-        np.where(wanted == first, before[visitor], same_day[wanted - 1])
-        for before, same_day in zip(last, today, strict=True)
+    today = _visits(sessions, slice(None), next_starts, hosts, entries)
+
+    # Each row starts with the session above it; a visitor's first row then takes the earlier days.
+    last = Visits(*(np.roll(values, 1) for values in today))
+    totals = np.zeros((3, len(firsts)), np.int32)
+    known = visitors[firsts]
+    for day in earlier_days if len(known) else ():
+        ids = day["visitor_id"].to_numpy()
+        places = np.searchsorted(known, ids)
+        rows = np.flatnonzero(known.take(places, mode="clip") == ids)
+        places = places[rows]
+        heads = firsts[places]
+        earlier = _visits(day, rows, starts[heads], hosts, entries)
+        for total, amounts in zip(totals, (1, earlier.clicked, earlier.pages), strict=True):
+            np.add.at(total, places, np.asarray(amounts, np.int32))
+        # Where a place repeats, the last value assigned stays.
+        for kept, values in zip(last, earlier, strict=True):
+            kept[heads] = values
+
+    lengths = np.diff(firsts, append=len(visitors))
+
+    def so_far(before: np.ndarray, amounts: np.ndarray) -> np.ndarray:
+        running = np.cumsum(amounts, dtype=np.int32) - amounts
+        return (running + (before - running[firsts]).repeat(lengths))[wanted]
+
+    visits, clicks, pages = map(
+        so_far, totals, (np.ones_like(is_first), today.clicked, today.pages)
     )
     is_new = visits == 0
+    click_share = (clicks > 0).astype(np.int8) + (2 * clicks > visits) + (clicks == visits)
+    same_page = (last.exit_page == codes_of(entries))[wanted]
+    same_host = (last.host == codes_of(hosts))[wanted]
+    no_host = is_new | (codes_of(hosts) == len(hosts.dictionary))[wanted]
     return {
-        "earlier_visits": _banded(visits, VISIT_STEPS),
-        "earlier_clicks": _banded(clicks, VISIT_STEPS, is_new),
-        "last_visit": _banded(last_clicked, (0, 1), is_new, ("left", "clicked")),
-        "last_visit_pages": _banded(last_pages, PAGE_STEPS, is_new),
-        "time_away": _banded((starts[wanted] - last_end) // HOUR, HOUR_STEPS, is_new, TIMES_AWAY),
+        "earlier_visits": _banded(visits, VISIT_STEPS, np.zeros_like(is_new)),
+        "earlier_clicks": _named(click_share, ("none", "some", "most", "all"), is_new),
+        "earlier_pages": _banded(pages, PAGE_STEPS, is_new),
+        "last_visit": _named(last.clicked[wanted], ("left", "clicked"), is_new),
+        "last_visit_pages": _banded(last.pages[wanted], PAGE_STEPS, is_new),
+        "last_exit": _named(same_page, ("another page", "this page"), is_new),
+        "last_host": _named(same_host, ("another host", "this host"), no_host),
+        "time_away": _banded((starts - last.end)[wanted] // HOUR, HOUR_STEPS, is_new, TIMES_AWAY),
     }
 
 
-def _before_the_day(
-    visitors: np.ndarray, first_starts: np.ndarray, days: Iterable[pa.Table]
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each of these visitors: sessions and clicks, and the outcome of the last session."""
-    counts, last = np.zeros((2, len(visitors)), np.int64), np.zeros((3, len(visitors)), np.int64)
-    for sessions in days if len(visitors) else ():
-        ids = sessions["visitor_id"].to_numpy()
-        places = np.searchsorted(visitors, ids)
-        rows = np.flatnonzero(visitors.take(places, mode="clip") == ids)
-        places = places[rows]
-        clicked, *_ = outcomes = _outcomes(sessions, rows, first_starts[places])
-        counts[0] += np.bincount(places, minlength=len(visitors))
-        counts[1] += np.bincount(places[clicked], minlength=len(visitors))
-        # Where a place repeats, the last value assigned stays.
-        for kept, values in zip(last, outcomes, strict=True):
-            kept[places] = values
-    return counts, last
+def _visits(
+    sessions: pa.Table, rows: np.ndarray | slice, known_at: np.ndarray, hosts: Coded, pages: Coded
+) -> Visits:
+    def recoded(name: str, target: Coded) -> np.ndarray:
+        column = as_coded(sessions[name])
+        places = pc.index_in(column.dictionary, target.dictionary).fill_null(-1).to_numpy()
+        return np.append(places, np.int32(-1)).take(codes_of(column)[rows])
 
-
-def _outcomes(
-    sessions: pa.Table, rows: np.ndarray | slice, known_at: np.ndarray
-) -> tuple[np.ndarray, ...]:
-    """Whether each session clicked, its page views and its end."""
-    clicked = sessions["clicked"].fill_null(False).to_numpy()[rows]
-    pages = sessions["pageview_count"].to_numpy()[rows]
-    ends = _microseconds(sessions["ended_at"])[rows]
+    visits = Visits(
+        sessions["clicked"].fill_null(False).to_numpy()[rows],
+        sessions["pageview_count"].to_numpy()[rows],
+        _microseconds(sessions["ended_at"])[rows],
+        recoded("host", hosts),
+        recoded("exit_page", pages),
+    )
     # A source's own session ids may overlap. Of a session still going, only the start is known.
-    if (going := ends >= known_at).any():
+    if (going := visits.end >= known_at).any():
         starts = _microseconds(sessions["started_at"])[rows]
-        return clicked & ~going, np.where(going, 1, pages), np.where(going, starts, ends)
-    return clicked, pages, ends
+        opening = (False, 1, starts, visits.host, recoded("entry_page", pages))
+        return Visits(*(np.where(going, *pair) for pair in zip(opening, visits, strict=True)))
+    return visits
 
 
 def _microseconds(instants: pa.ChunkedArray) -> np.ndarray:
     return instants.cast(pa.int64()).to_numpy()
 
 
+def _named(codes: np.ndarray, labels: Sequence[str], absent: np.ndarray) -> Coded:
+    indices = pa.array(codes.astype(np.int32, copy=False), mask=absent)
+    return Coded.from_arrays(indices, labels, safe=False)
+
+
 def _banded(
-    values: np.ndarray,
-    steps: Sequence[int],
-    absent: np.ndarray | None = None,
-    labels: Sequence[str] = (),
+    values: np.ndarray, steps: Sequence[int], absent: np.ndarray, labels: Sequence[str] = ()
 ) -> Coded:
     """Whole numbers as ranges that start at the steps."""
     ranges = [f"{low}" if high == low + 1 else f"{low}-{high - 1}" for low, high in pairwise(steps)]
     bands = np.searchsorted(steps[1:], np.arange(steps[-1] + 1), side="right").astype(np.int32)
-    codes = pa.array(bands.take(values, mode="clip"), mask=absent)
-    return labelled(codes, labels or [*ranges, f"{steps[-1]}+"])
+    return _named(bands.take(values, mode="clip"), labels or [*ranges, f"{steps[-1]}+"], absent)

@@ -21,6 +21,9 @@ NOUNS = {
     "earlier_clicks": "earlier visits with a click",
     "last_visit": "outcome of the last visit",
     "last_visit_pages": "pages in the last visit",
+    "earlier_pages": "pages in earlier visits",
+    "last_exit": "page on which the last visit ended",
+    "last_host": "host of the last visit",
     "time_away": "time since the last visit",
 }
 PHRASES = {
@@ -50,13 +53,19 @@ PHRASES = {
     "earlier_visits": "with {} earlier visits",
     "earlier_visits=0": "on their first visit",
     "earlier_visits=1": "on their second visit",
-    "earlier_clicks": "who clicked on {} earlier visits",
-    "earlier_clicks=0": "who came before and never clicked",
-    "earlier_clicks=1": "who clicked on one earlier visit",
+    "earlier_clicks": "who clicked on {} of their earlier visits",
+    "earlier_clicks=none": "who came before and never clicked",
+    "earlier_pages": "who saw {} pages in earlier visits",
+    "last_exit": "whose last visit ended on {}",
+    "last_host": "whose last visit began on {}",
+    "entry_folder": "landing under {}",
     "last_visit=clicked": "who clicked on their last visit",
     "last_visit=left": "who did not click on their last visit",
     "last_visit_pages": "who saw {} pages on their last visit",
     "last_visit_pages=1": "who saw one page on their last visit",
+    "earlier_pages": "pages in earlier visits",
+    "last_exit": "page on which the last visit ended",
+    "last_host": "host of the last visit",
     "time_away": "back after {}",
 }
 

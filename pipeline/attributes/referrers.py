@@ -8,7 +8,7 @@ from tldextract import TLDExtract
 
 from pipeline.attributes.columns import Coded, derived, distinct_pairs, labelled
 
-URL = r"^(?:(?:[A-Za-z][\w+.-]*:)?//)?(?:[^/@]*@)?(?P<host>\[[^\]]*\]|[^/:?#]*)[^/?#]*(?P<path>[^?#]*)"
+URL = r"^(?:(?:[\w+.-]*:)?//)?(?:[^/@]*@)?(?P<host>\[[^\]]*\]|[^/:?#]*)[^/?#]*(?P<path>[^?#]*)"
 SEARCH_ENGINES = frozenset(
     [
         "aol",
@@ -92,6 +92,12 @@ def url_parts(urls: Coded) -> tuple[Coded, Coded]:
     paths = pc.utf8_rtrim(parts.field("path"), "/")
     host, path = (pc.if_else(pc.equal(part, ""), None, part) for part in (hosts, paths))
     return labelled(urls.indices, host), labelled(urls.indices, path)
+
+
+def folders_of(pages: Coded) -> Coded:
+    """The first part of each path that has more parts."""
+    parts = pc.extract_regex(pages.dictionary, r"^(?P<folder>/[^/?]+)/")
+    return labelled(pages.indices, pc.struct_field(parts, "folder"))
 
 
 def referrer_attributes(referrers: Coded, hosts: Coded, own: Collection[str]) -> dict[str, Coded]:

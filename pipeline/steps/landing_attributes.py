@@ -1,7 +1,7 @@
 """From a shard of a day's sessions to its landings: the one place where attributes are made."""
 
 import glob
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +14,7 @@ from pipeline.attributes.agents import PARTS, agent_attributes
 from pipeline.attributes.columns import Coded, as_coded, distinct_pairs, first_known, labelled
 from pipeline.attributes.fields import attribute_name, field_attributes
 from pipeline.attributes.names import PREFIX
-from pipeline.attributes.referrers import domain_of, own_domains, referrer_attributes
+from pipeline.attributes.referrers import domain_of, folders_of, own_domains, referrer_attributes
 from pipeline.attributes.times import time_attributes
 from pipeline.steps.job import Job
 from pipeline.steps.step import Shard
@@ -35,13 +35,13 @@ LEAST_HISTORY_DAYS = 4
 
 def landings_of(job: Job) -> pa.Table:
     [file] = job.files("sessions", [job.day])
-    sessions = _read_shard(file, list({*KEPT, *TEXTS, *history.COLUMNS, "is_landing"}), job.shard)
+    sessions = _read_sessions(file, {*KEPT, *TEXTS, *history.COLUMNS, "is_landing"}, job.shard)
     is_wanted = pc.and_(sessions["is_landing"], sessions["bot_reason"].is_null())
     landings = sessions.select([*KEPT, *TEXTS])
     if not pc.all(is_wanted, min_count=0).as_py():
         landings = landings.filter(is_wanted)
     texts = {name: _without_unused(as_coded(landings[name])) for name in TEXTS}
-    earlier = (_read_shard(path, history.COLUMNS, job.shard) for path in _history_files(job))
+    earlier = (_read_sessions(path, history.COLUMNS, job.shard) for path in _history_files(job))
     starts = landings["started_at"].cast(pa.int64()).to_numpy()
     attributes = {
         **{name: texts[column] for name, column in COPIED.items()},
@@ -50,6 +50,7 @@ def landings_of(job: Job) -> pa.Table:
         **referrer_attributes(texts["referrer"], texts["host"], _own(job, file, texts["host"])),
         **history.history_attributes(sessions, earlier, np.flatnonzero(is_wanted.to_numpy())),
         "entry_page": _page_groups(job, texts["entry_page"], texts["host"]),
+        "entry_folder": folders_of(texts["entry_page"]),
     }
     reserved = set(attributes) - set(PARTS)
     for name, values in _further_attributes(job, file, texts["properties"]):
@@ -62,8 +63,17 @@ def landings_of(job: Job) -> pa.Table:
     )
 
 
+def _read_sessions(file: Path, columns: Collection[str], shard: Shard) -> pa.Table:
+    sessions = _read_shard(file, list({*columns, "pages"} - {"exit_page"}), shard)
+    exits = [
+        pages.values.take(pages.offsets.to_numpy()[1:] - 1) for pages in sessions["pages"].chunks
+    ]
+    kind = sessions["pages"].type.value_type
+    return sessions.drop_columns("pages").append_column("exit_page", pa.chunked_array(exits, kind))
+
+
 def _read_shard(file: Path, columns: Sequence[str], shard: Shard) -> pa.Table:
-    reader = pq.ParquetFile(file, read_dictionary=TEXTS)
+    reader = pq.ParquetFile(file, read_dictionary=[*TEXTS, "pages.list.element"])
     if shard.count == 1:
         return reader.read(columns)
     first, last = shard.bounds.values()
