@@ -5,7 +5,7 @@ day's inputs change. Backfill that DAG, and leave this one unpaused.
 
 | You see, or want | Do this |
 |---|---|
-| A task is *up for reschedule* | Nothing: it waits for an earlier day's model, or for new logs to be built |
+| A task is *up for reschedule* | Nothing: it waits for an earlier day, or for new logs |
 | A task failed | Its log gives the reason. Mend it, then clear the run |
 | New model settings | Clear a run of `clicksift_warehouse`: it finds every stale day |
 """

@@ -13,7 +13,7 @@ reschedule* is waiting for another run. What is fresh is never rebuilt, so clear
 | One day | **Trigger**, and fill in **Day**. The run's note says which day it took |
 | A log came late, or settings changed | Clear any run, or wait for the next |
 | `check_day` is skipped | The day has no logs. It holds nothing up |
-| `check_day` failed | Its log opens with the reason. Mend the logs or settings, then clear the run |
+| `check_day` failed | Its log opens with the reason. Mend the logs or settings, and clear the run |
 | Another task failed | It was retried already. See its log, then clear it |
 | `shard_…` tasks run out of memory | Raise `shards` in `clicksift.toml`. Results do not change |
 | The day's report | The **Report** tab of its run |

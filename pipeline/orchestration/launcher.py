@@ -142,5 +142,5 @@ def _environment(
         "AIRFLOW_CONFIG": str(home / "airflow.cfg"),
         "CLICKSIFT_PROJECT": str(project.folder),
         "GX_ANALYTICS_ENABLED": "false",
-        "no_proxy": ",".join(filter(None, [LOOPBACK, os.environ.get("no_proxy")])),  # noqa: SIM112
+        "no_proxy": ",".join(filter(None, [LOOPBACK, os.environ.get("no_proxy")])),
     }

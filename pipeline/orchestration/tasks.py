@@ -80,6 +80,7 @@ def check_day() -> None:
         summary = (
             f"{work.day}: {count:,} requests." if count else f"{work.day} is missing: no logs."
         )
+        work.wrap_up(new_columns=True)
         get_current_context()["ti"].update_dagrun_note(summary)
         if reasons:
             raise DataError("\n".join(dict.fromkeys(reasons)))
@@ -91,18 +92,18 @@ def check_day() -> None:
 def _end_stage(work: "Work", phase: Phase) -> list[Batch]:
     from pipeline.orchestration.alerts import failures_of_day
     from pipeline.steps.planner import Planner
-    from pipeline.steps.running import wrap_up
 
     if phase.stage == "warehouse":
         runs = work.hand_overs()[: conf.getint("core", "max_map_length")]
         return [{"trigger_dag_id": run.dag_id, "trigger_run_id": run.run_id} for run in runs]
     planner = Planner(work.project)
-    if reasons := failures_of_day(planner, work.day, phase.stage):
+    reasons = failures_of_day(planner, work.day, phase.stage)
+    if reasons or phase.stage == "report":
+        work.wrap_up()
+    if reasons:
         raise DataError("\n".join(reasons))
     if work.day not in planner.calendar.days:
         raise AirflowSkipException(f"{work.day} is missing: no logs.")
-    if phase.stage == "report":
-        wrap_up(planner)
     return []
 
 

@@ -12,6 +12,7 @@ from pipeline.orchestration.phases import Phase
 from pipeline.orchestration.runs import STAGES, Run, Runs, dag_id_of, run_of
 from pipeline.steps.building import Builder, open_builder
 from pipeline.steps.planner import STEP_BY_NAME, Planner, Task
+from pipeline.steps.running import wrap_up
 from pipeline.steps.step import Shard, Stage
 from pipeline.warehouse.project import Project
 
@@ -93,6 +94,11 @@ class Work:
         ]
         mine = self.claims.take(map(claim_name, runs))
         return [run for run in runs if claim_name(run) in mine]
+
+    def wrap_up(self, new_columns: bool = False) -> None:
+        """One run at a time, so that an older view of the days never overwrites a newer."""
+        with self.project.store.lock("wrap-up"):
+            wrap_up(Planner(self.project), anything_built=new_columns)
 
     def _is_on_its_way(self, stage: Stage, day: date) -> bool:
         earlier = STAGES[1 : STAGES.index(stage) + 1]

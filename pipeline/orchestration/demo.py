@@ -1,0 +1,83 @@
+"""A simulated week through the real DAGs, and the patterns that they find."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date, timedelta
+from itertools import product
+from pathlib import Path
+
+from pipeline.errors import DataError, UsageError
+from pipeline.orchestration.launcher import HOME, local_airflow
+from pipeline.resources import query
+from pipeline.settings import SETTINGS_FILE
+from pipeline.simulation import PLANTED, simulate_logs
+from pipeline.steps.planner import STEP_BY_NAME, Planner
+from pipeline.warehouse.catalog import connect
+from pipeline.warehouse.project import Project
+
+FIRST_DAY = date(2026, 3, 2)
+SETTINGS = """\
+# Made by `clicksift demo`. The logs are simulated.
+shards = 2
+
+[[sources]]
+paths = ["logs/*"]
+
+[airflow]
+silence_hours = 0
+"""
+
+
+@dataclass(frozen=True)
+class Finding:
+    items: list[str]
+    click_rate: float
+    overall_click_rate: float
+
+
+def create_demo(folder: Path, days: int) -> Project:
+    settings = folder / SETTINGS_FILE
+    is_demo = settings.is_file() and settings.read_bytes() == SETTINGS.encode()
+    if not is_demo and folder.exists() and any(folder.iterdir()):
+        raise UsageError(
+            f"{folder} is neither empty nor an unchanged demo, so it is left alone. "
+            "Name another folder with --project."
+        )
+    folder.mkdir(parents=True, exist_ok=True)
+    settings.write_text(SETTINGS, encoding="utf-8")
+    simulate_logs(folder / "logs", FIRST_DAY, days)
+    project = Project(folder)
+    project.prepare()
+    return project
+
+
+def run_dags(project: Project, days: int, on_progress: Callable[[str, int, int], None]) -> None:
+    """Start Airflow, trigger the warehouse DAG for the last day, and wait for all three DAGs."""
+    total = days * len(STEP_BY_NAME)
+    on_progress("Starting Airflow", 0, total)
+    with local_airflow(project, options={"SCHEDULER__USE_JOB_SCHEDULE": "False"}) as airflow:
+
+        def is_finished() -> bool:
+            planner = Planner(project)
+            due = planner.due()
+            label = f"{due[0].step} {due[0].day}" if due else "Waiting for Airflow"
+            on_progress(label, len(planner.calendar.days) * len(STEP_BY_NAME) - len(due), total)
+            return airflow.client.is_idle()
+
+        airflow.client.trigger(FIRST_DAY + timedelta(days=days - 1))
+        airflow.services.wait_for(is_finished, pause=1.5)
+    built = [day for day in Planner(project).statuses() if day.state in ("complete", "provisional")]
+    if len(built) < days:
+        raise DataError(
+            f"Only {len(built)} of {days} days were built. "
+            f"The tasks' logs are in {project.folder / HOME / 'logs'}."
+        )
+
+
+def planted_and_found(project: Project) -> Iterator[tuple[str, Finding | None]]:
+    with connect(project) as database:
+        rows = database.execute(query("demo/findings")).fetchall()
+    found = {(target, frozenset(items)): Finding(items, *rates) for target, items, *rates in rows}
+    for words, (target, conditions) in PLANTED.items():
+        spellings = ((target, frozenset(items)) for items in product(*map(sorted, conditions)))
+        yield words, next((found[key] for key in spellings if key in found), None)

@@ -1,0 +1,9 @@
+-- One row per finding of the latest window.
+select
+    target,
+    items,
+    if(target = 'clickers', rate, 1 - rate) as click_rate,
+    if(target = 'clickers', base_rate, 1 - base_rate) as overall_click_rate
+from patterns
+where is_finding
+qualify day = max(day) over ()
