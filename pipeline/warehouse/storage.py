@@ -150,7 +150,7 @@ class FolderStore(Store):
 
     def keys(self, prefix: str) -> list[str]:
         start = len(self.url(""))
-        walk = os.walk(self.url(prefix))
+        walk = os.walk(self.url(prefix).rstrip("/"))
         return sorted(f"{folder}/{name}"[start:] for folder, _, names in walk for name in names)
 
     def delete(self, key: str) -> None:
