@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from pipeline.report.daily import Report
 from pipeline.report.movements import Movement
-from pipeline.report.ranking import Ranking
+from pipeline.report.ranking import Ranking, stated_ranking
 from pipeline.report.wording import count, counted, decimal, listed, percent, short_day
 
 
@@ -45,33 +45,31 @@ def _data(report: Report) -> Iterator[str]:
 
 
 def _model(report: Report) -> Iterator[str]:
-    model, basis = report.champion, report.basis
+    model = report.champion
     if model is None or not model["landings"]:
         if report.previous_day is None:
             yield "There is none to judge yet: a day is scored only by a model of an earlier day."
         else:
             yield "It could not be judged: no landing has both a score and a known outcome."
         return
-    if model["status"] == "base_rate":
-        yield "There is too little data for a model so far, so every landing got the same score."
-    elif model["auc"] is None:
-        yield (
-            f"Its ranking cannot be judged, because {'every' if model['clicks'] else 'no'} landing "
-            "led to a click."
-        )
-    elif model["auc_low"] is None or (model["auc_low"] <= 0.5 and basis and basis.ranking):
-        yield f"{counted(model['landings'], 'landing')} are too few to judge it on this day alone."
-    else:
-        ranking = Ranking(model["auc"], model["auc_low"], model["auc_high"])
+    if ranking := stated_ranking(model):
         yield f"The model of {short_day(model['model_day'])} {_ranked(ranking)}."
-    if basis and basis.ranking:
-        yield f"Since {short_day(basis.first_day)}, the daily models {_ranked(basis.ranking)}."
+    elif model["status"] == "base_rate":
+        yield "There is too little data for a model so far, so every landing got the same score."
+    else:
+        yield (
+            f"With {counted(model['clicks'], 'click')} in {counted(model['landings'], 'landing')}, "
+            "this day alone cannot show how well it ranks visitors."
+        )
     yield (
-        f"It expected {percent(model['mean_probability'])} of landings to lead to a click, and "
-        f"{percent(model['click_rate'])} did."
+        f"It expected a click rate of {percent(model['mean_probability'])}, and the day had "
+        f"{percent(model['click_rate'])}."
     )
     if model["status"] == "last_good":
         yield model["note"]
+    if report.basis and report.pooled_ranking:
+        since = short_day(report.basis.first_day)
+        yield f"Over the days since {since}, the models {_ranked(report.pooled_ranking)}."
 
 
 def _ranked(ranking: Ranking) -> str:
@@ -82,9 +80,9 @@ def _ranked(ranking: Ranking) -> str:
     if ranking.auc_high < 0.5:
         return f"ranked visitors worse than chance ({figures})"
     if ranking.auc_low <= 0.5:
-        return f"did no better than chance, as far as these landings can tell ({figures})"
+        return f"did not clearly beat chance ({figures})"
     return (
-        f"ranked a visitor who clicked above one who left {percent(ranking.auc, 0)} of the time, "
+        f"scored a visitor who clicked above one who left {percent(ranking.auc, 0)} of the time, "
         f"where chance gives 50% ({figures})"
     )
 
@@ -110,7 +108,7 @@ def _change(report: Report) -> Iterator[str]:
         yield f"{_capitalised(listed(moves))}. That is more than noise."
     elif steady and not report.causes:
         yield "Nothing beyond noise."
-    if steady:
+    if steady and not moves:
         yield f"{_capitalised(listed(steady))} stayed within the usual range."
     if weekly:
         yield f"{_capitalised(listed(weekly))} moved, but no more than usual on a {report.day:%A}."

@@ -1,5 +1,6 @@
 """Charts as inline SVG. pygal lays them out; the page's stylesheet gives them their look."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -15,6 +16,7 @@ Format = Callable[[float], str]
 Range = tuple[float, float]
 
 WIDTH, HEIGHT = 420, 250
+MOST_STEPS = 6
 STYLE = Style(label_font_size=12, major_label_font_size=12, title_font_size=12)
 # Without it pygal would switch to lxml wherever that happens to be installed.
 etree.to_etree()
@@ -54,6 +56,7 @@ def line_chart(
     y_title: str | None = None,
     x_range: Range | None = None,
     y_range: Range | None = None,
+    from_zero: bool = False,
     x_ticks: Mapping[float, str] | None = None,
     x_format: Format = "{:g}".format,
     y_format: Format = "{:g}".format,
@@ -63,9 +66,9 @@ def line_chart(
     drawn = [one for one in series if any(y is not None for _, y in one.points)]
     if not drawn:
         return Markup()
+    heights = [y for one in drawn for _, y in one.points if y is not None] + [0] * from_zero
     chart = pygal.XY(
-        **_layout(x_title, y_title, y_format, width),
-        range=y_range,
+        **_layout(x_title, y_title, y_range or heights, y_format, width),
         xrange=x_range,
         x_value_formatter=x_format,
         allow_interruptions=True,
@@ -93,10 +96,10 @@ def bar_chart(
     width: int = WIDTH,
 ) -> Markup:
     """Several series stand side by side. Without any height, the result is empty."""
-    if not any(any(heights) for heights in series.values()):
+    if not (extent := [height for heights in series.values() for height in heights if height]):
         return Markup()
     chart = pygal.Bar(
-        **_layout(x_title, y_title, y_format, width),
+        **_layout(x_title, y_title, [0, *extent], y_format, width),
         x_labels=list(labels),
         x_labels_major_every=label_every,
         show_minor_x_labels=False,
@@ -106,10 +109,22 @@ def bar_chart(
     return _drawing(chart, description, list(series), [f"ink-{n % 8}" for n in range(len(series))])
 
 
+def _round_ticks(low: float, high: float) -> list[float]:
+    """Multiples of 1, 2 or 5 that enclose the range. pygal's own stop short, at steps like 0.8."""
+    least = (high - low or abs(high) or 1) / MOST_STEPS
+    unit = 10 ** math.floor(math.log10(least))
+    step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= least * (1 - 1e-9))
+    first, last = math.floor(round(low / step, 6)), math.ceil(round(high / step, 6))
+    return [round(step * n, 12) for n in range(first, max(last, first + 1) + 1)]
+
+
 def _layout(
-    x_title: str | None, y_title: str | None, y_format: Format, width: int
+    x_title: str | None, y_title: str | None, heights: Sequence[float], y_format: Format, width: int
 ) -> dict[str, Any]:
+    ticks = _round_ticks(min(heights), max(heights))
     return {
+        "range": (ticks[0], ticks[-1]),
+        "y_labels": ticks,
         "width": width,
         "height": HEIGHT,
         "margin": 8,

@@ -6,9 +6,16 @@ from datetime import date
 from pathlib import Path
 
 from pipeline.report.faults import Cause, data_faults, hours_due
-from pipeline.report.movements import Movement, auc_movement, rate_movement, volume_movement
+from pipeline.report.groups import Group, largest_groups
+from pipeline.report.movements import (
+    Movement,
+    auc_movement,
+    comparable_days,
+    count_movement,
+    rate_movement,
+)
 from pipeline.report.patterns import PatternResult, Trial
-from pipeline.report.ranking import Ranking, ranking_of
+from pipeline.report.ranking import Curves, Ranking, judged, stated_ranking
 from pipeline.report.scored import ScoredLandings
 from pipeline.report.segments import Segmentation, segmentation
 from pipeline.report.shifts import Miss, MixShift, Shifts, miss_cause, worst_misses
@@ -17,7 +24,7 @@ from pipeline.report.traffic import Traffic, traffic_of
 from pipeline.settings import Settings
 
 POOLED_OUTCOMES = 3 * THIN_BELOW
-SEARCHED_DAYS = 3
+SEARCHED_DAYS = 5
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Evidence:
     kept_landings: Mapping[date, Path]
     metrics: list[Row]
     comparisons: list[Row]
-    curves: dict[str, dict[str, list[tuple[float, float]]]]
+    curves: dict[str, Curves]
     checks: list[Row]
     next_pages: dict[str, dict[str, list[Row]]]
 
@@ -46,8 +53,6 @@ class Basis:
     click_rate: float
     sampled_share: float
     found_on: date
-    ranking: Ranking | None
-    """The champion's, if several days are pooled."""
 
 
 @dataclass(frozen=True)
@@ -65,10 +70,14 @@ class Report:
     misses: list[Miss]
     basis: Basis | None
     patterns: list[PatternResult]
+    groups: list[Group]
     segmentation: Segmentation | None
     metrics: list[Row]
     comparisons: list[Row]
-    curves: dict[str, dict[str, list[tuple[float, float]]]]
+    pooled_ranking: Ranking | None
+    """On a thin site, the champion's over the days of the basis."""
+    curves: dict[str, Curves]
+    """Over those days too, if there is a pooled ranking."""
     traffic: Traffic
     checks: list[Row]
     next_pages: dict[str, dict[str, list[Row]]]
@@ -82,8 +91,9 @@ def make_report(evidence: Evidence) -> Report:
     today, earlier = evidence.today, evidence.earlier
     is_cut_short = evidence.is_provisional and today.last_hour < 23
     hours_compared = today.last_hour if is_cut_short else 24
-    volume, rate = volume_movement(today, earlier, hours_compared), rate_movement(today, earlier)
-    auc = auc_movement(today, earlier)
+    comparable = comparable_days(today, earlier)
+    volume = count_movement(lambda d: sum(d.landings_by_hour[:hours_compared]), today, comparable)
+    rate, auc = rate_movement(today, earlier), auc_movement(today, earlier)
     shifts, misses = Shifts(today, earlier), worst_misses(today)
     causes = shifts.causes(volume, rate)
     if misses and (auc.verdict == "down" or rate.moved or causes):
@@ -94,6 +104,11 @@ def make_report(evidence: Evidence) -> Report:
     searches = {day.day: day.findings for day in earlier}
     if not any(searches.values()):
         searches = {today.day: today.findings}
+    basis, patterns = _basis(trial, max(searches)), trial.results(searches)
+    pooled_ranking, curves = None, evidence.curves if stated_ranking(today.champion) else {}
+    if basis and basis.first_day < today.day:
+        pooled_ranking, pooled_curves = judged(trial.rows)
+        curves = {"champion": pooled_curves} if pooled_ranking else curves
     hours = hours_due(today, evidence.is_provisional, evidence.settings.zone)
     return Report(
         day=today.day,
@@ -107,13 +122,15 @@ def make_report(evidence: Evidence) -> Report:
         causes=causes,
         mix=shifts.mix,
         misses=misses,
-        basis=_basis(trial, max(searches)),
-        patterns=trial.results(searches),
+        basis=basis,
+        patterns=patterns,
+        groups=[] if patterns else list(largest_groups(trial.rows, today.scale)),
         segmentation=segmentation(trial, lambda: _searched(evidence, trial), evidence.settings),
         metrics=evidence.metrics,
         comparisons=evidence.comparisons,
-        curves=evidence.curves,
-        traffic=traffic_of(today, earlier),
+        pooled_ranking=pooled_ranking,
+        curves=curves,
+        traffic=traffic_of(today, comparable),
         checks=evidence.checks,
         next_pages=evidence.next_pages,
     )
@@ -147,5 +164,4 @@ def _basis(trial: Trial, found_on: date) -> Basis | None:
         click_rate=float(rows.clicked.mean()),
         sampled_share=1 / today.scale,
         found_on=found_on,
-        ranking=ranking_of(rows) if rows.first_day < today.day else None,
     )

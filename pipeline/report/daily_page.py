@@ -58,7 +58,7 @@ def _hours_chart(report: Report) -> Markup:
             Series("This day", list(enumerate(traffic.requests_by_hour[:hours])), "dotted_line"),
         ],
         x_range=(0, 23),
-        y_range=(0, max(traffic.requests_by_hour + [*(traffic.usual_requests_by_hour or ())])),
+        from_zero=True,
         x_ticks={hour: f"{hour:02}:00" for hour in range(0, 24, 4)},
         x_format="{:02.0f}:00".format,
         y_format=compact,
@@ -66,10 +66,8 @@ def _hours_chart(report: Report) -> Markup:
 
 
 def _model_charts(report: Report) -> dict[str, Markup]:
-    model = report.champion
-    if not model or model["auc_low"] is None or model["status"] == "base_rate":
+    if not (champion := report.curves.get("champion")):
         return {}
-    champion = report.curves["champion"]
     shares: dict[str, Any] = {"x_format": whole_percent, "y_format": whole_percent}
     square: dict[str, Any] = {"x_range": (0, 1), "y_range": (0, 1), **shares}
 
@@ -77,7 +75,7 @@ def _model_charts(report: Report) -> dict[str, Markup]:
         names = {"champion": "Champion", "nb_augmented": "Naive Bayes with patterns"}
         return [Series(names[m], report.curves[m][curve]) for m in names if m in report.curves]
 
-    rate = model["click_rate"]
+    _, rate = champion["precision_recall"][-1]
     top = min(1.0, 1.05 * max(max(point) for point in champion["calibration"]))
     fine = partial(percent, digits=0 if top > 0.05 else 2)
     return {
@@ -91,9 +89,11 @@ def _model_charts(report: Report) -> dict[str, Markup]:
         "precision_recall": line_chart(
             "Precision against recall",
             [Series("Chance", [(0, rate), (1, rate)], "reference"), *lines("precision_recall")],
-            x_title="Share of clicks found",
-            y_title="Click rate of those flagged",
-            **square,
+            x_title="Recall: share of clicks found",
+            y_title="Precision",
+            x_range=(0, 1),
+            from_zero=True,
+            **shares,
         ),
         "calibration": line_chart(
             "Actual against expected click rate",
@@ -111,7 +111,7 @@ def _model_charts(report: Report) -> dict[str, Markup]:
             [f"{decile:g}" for decile, _ in champion["lift"]],
             {"Champion": [lift for _, lift in champion["lift"]]},
             x_title="Tenth of the landings, highest scores first",
-            y_title="Click rate over the site's",
+            y_title="Lift",
             y_format="{:.3g}×".format,
         ),
     }

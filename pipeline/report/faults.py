@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, tzinfo
 from itertools import groupby
 from statistics import median
 
-from pipeline.report.movements import USUAL_DAYS, count_movement
+from pipeline.report.movements import USUAL_DAYS, comparable_days, count_movement
 from pipeline.report.summary import Row, Summary
 from pipeline.report.wording import count, counted, listed, percent, short_day
 
@@ -104,8 +104,8 @@ def _missing_servers(
         yield Cause(
             "missing_server",
             title,
-            f"It usually holds {percent(share, 0)} of the requests{seen}. Without it counts are too "
-            "low, and visits that it served in part lose their clicks. Add the log and run again.",
+            f"It usually holds {percent(share, 0)} of the requests{seen}. Without it counts are "
+            "too low, and visits that it served in part lose their clicks. Add the log and run again.",
         )
 
 
@@ -121,7 +121,7 @@ def _rejects(today: Summary) -> Iterator[Cause]:
 
 
 def _bot_wave(today: Summary, earlier: Sequence[Summary]) -> Iterator[Cause]:
-    bots = count_movement(lambda day: day.bot_sessions, today, earlier)
+    bots = count_movement(lambda day: day.bot_sessions, today, comparable_days(today, earlier))
     usual = bots.usual or 0
     if bots.verdict != "up" or today.bot_sessions < max(2 * usual, usual + SMALLEST_WAVE):
         return
@@ -129,7 +129,8 @@ def _bot_wave(today: Summary, earlier: Sequence[Summary]) -> Iterator[Cause]:
     reason = max(today.bots, key=lambda r: today.bots[r] - median(d.bots.get(r, 0) for d in recent))
     yield Cause(
         "bot_wave",
-        f"A wave of bots made {count(today.bot_sessions)} sessions, against a usual {count(usual)}.",
+        f"A wave of bots made {count(today.bot_sessions)} sessions, "
+        f"against a usual {count(usual)}.",
         f"The rule “{reason}” caught most of the rise. These sessions count in no landing, pattern "
         "or model, but any of the wave that passed for people do.",
     )

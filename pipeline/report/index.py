@@ -40,6 +40,7 @@ def index_html(days: Sequence[IndexDay], signature: str) -> str:
         days=days,
         months=months,
         open_months=OPEN_MONTHS,
+        has_pooled_auc=any(one.headline and one.headline["is_auc_pooled"] for one in days),
         latest=(complete or reported or [None])[-1],
         charts=_charts(days) if len(reported) > 1 else None,
     )
@@ -59,7 +60,7 @@ def _charts(days: Sequence[IndexDay]) -> dict[str, Markup]:
         return f"{day:%b %Y}" if len(days) > 300 else short_day(day)
 
     def figures(name: str) -> list[float | None]:
-        return [one.headline[name] if one.headline else None for one in days]
+        return [one.headline.get(name) if one.headline else None for one in days]
 
     def trend(label: str, name: str) -> list[Series]:
         values = figures(name)
@@ -87,7 +88,7 @@ def _charts(days: Sequence[IndexDay]) -> dict[str, Markup]:
         "click_rate": chart(
             "Click rate by day",
             [spread("click_rate"), *trend("Click rate", "click_rate")],
-            y_range=(0, highest_rate),
+            from_zero=True,
             y_format=partial(percent, digits=0 if highest_rate > 0.05 else 2),
         ),
         "auc": chart(
@@ -99,7 +100,7 @@ def _charts(days: Sequence[IndexDay]) -> dict[str, Markup]:
             name: chart(
                 f"{label} by day",
                 trend(label, name),
-                y_range=(0, max(filter(None, figures(name)), default=1)),
+                y_range=(0, max(TICKS, *filter(None, figures(name)), 0)),
                 y_format=compact,
             )
             for name, label in (("landings", "Landings"), ("bot_sessions", "Sessions of bots"))

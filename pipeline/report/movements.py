@@ -7,6 +7,7 @@ from statistics import median
 from typing import Literal
 
 from pipeline.patterns.statistics import Z_95
+from pipeline.report.ranking import stated_ranking
 from pipeline.report.summary import Summary
 from pipeline.report.uncertainty import rate_error
 
@@ -15,6 +16,8 @@ STANDARD_ERRORS = 3
 DEVIATIONS_PER_MAD = 1.4826
 # On a busy site chance is tiny, yet no two days are alike: a figure has at least this much noise.
 COUNT_NOISE, RELATIVE_RATE_NOISE, AUC_NOISE = 0.08, 0.02, 0.005
+# One earlier day tells nothing of how much days differ.
+FIRST_COUNT_NOISE = 0.25
 
 Reading = tuple[float, float]
 """A figure and its standard error."""
@@ -35,22 +38,29 @@ class Movement:
         return self.verdict in ("up", "down")
 
 
-def volume_movement(today: Summary, earlier: Sequence[Summary], hours: int) -> Movement:
-    """Landings in the day's first `hours` hours. Days with a large hole set no standard."""
-    covered = sum(map(bool, today.requests_by_hour[:hours]))
-    whole = [day for day in earlier if sum(map(bool, day.requests_by_hour[:hours])) > 0.8 * covered]
-    return count_movement(lambda day: sum(day.landings_by_hour[:hours]), today, whole)
+def comparable_days(today: Summary, earlier: Sequence[Summary]) -> list[Summary]:
+    """For counts: days without a large hole, and if there are enough, only of today's kind."""
+    covered = sum(map(bool, today.requests_by_hour))
+    whole = [day for day in earlier if sum(map(bool, day.requests_by_hour)) > 0.8 * covered]
+    alike = [day for day in whole if (day.day.weekday() > 4) == (today.day.weekday() > 4)]
+    return alike if len(alike) > 1 else whole
+
+
+def usual_count(counts: Sequence[int]) -> int | None:
+    """The median as `count_movement` takes it."""
+    return _as_count(median(map(math.log1p, counts))) if counts else None
 
 
 def count_movement(
     count: Callable[[Summary], int], today: Summary, earlier: Sequence[Summary]
 ) -> Movement:
     """Counts move by factors, so they are compared as logarithms."""
+    floor = COUNT_NOISE if len(earlier) > 1 else FIRST_COUNT_NOISE
 
     def read(day: Summary) -> Reading:
-        return math.log1p(count(day)), max(COUNT_NOISE, (count(day) + 1) ** -0.5)
+        return math.log1p(count(day)), max(floor, (count(day) + 1) ** -0.5)
 
-    return _movement(read, today, earlier, lambda figure: max(0, round(math.expm1(figure))))
+    return _movement(read, today, earlier, _as_count)
 
 
 def rate_movement(today: Summary, earlier: Sequence[Summary]) -> Movement:
@@ -65,10 +75,9 @@ def rate_movement(today: Summary, earlier: Sequence[Summary]) -> Movement:
 
 def auc_movement(today: Summary, earlier: Sequence[Summary]) -> Movement:
     def read(day: Summary) -> Reading | None:
-        model = day.champion
-        if not model or model["auc_low"] is None or model["status"] == "base_rate":
+        if (ranking := stated_ranking(day.champion)) is None:
             return None
-        return model["auc"], max((model["auc_high"] - model["auc_low"]) / (2 * Z_95), AUC_NOISE)
+        return ranking.auc, max((ranking.auc_high - ranking.auc_low) / (2 * Z_95), AUC_NOISE)
 
     return _movement(read, today, earlier, _as_share)
 
@@ -101,6 +110,10 @@ def _movement(
         if abs(value - weekday_usual) <= min(weekday_margin, abs(value - usual) / 2):
             return Movement(shown(value), "weekday", *limits)
     return Movement(shown(value), "up" if value > usual else "down", *limits)
+
+
+def _as_count(figure: float) -> int:
+    return max(0, round(math.expm1(figure)))
 
 
 def _as_share(figure: float) -> float:

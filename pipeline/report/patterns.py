@@ -16,8 +16,9 @@ from pipeline.report.wording import listed
 
 # Searches word the same crowd in many ways; covers this alike (by cosine) are one pattern.
 SAME_CROWD = 0.85
-FADED_WITHIN_SEARCHES = 5
-MOST_DROPPED = 4
+FADED_WITHIN_SEARCHES = 3
+MOST_PER_TARGET = 6
+LEAST_OWN_SHARE = 1 / 3
 
 Status = Literal["new", "holding", "faded", "unclear", "untested"]
 
@@ -54,22 +55,28 @@ class Trial:
             return []
         found = [(day, one) for day in sorted(searches, reverse=True) for one in searches[day]]
         covers = {one.items: np.packbits(self.rows.matching(one.items)) for _, one in found}
-        results: list[PatternResult] = []
-        dropped: list[PatternResult] = []
+        recent = sorted(searches)[-FADED_WITHIN_SEARCHES:]
+        shown: list[PatternResult] = []
+        # For each landing, the place (from 1) of the first shown pattern that it matches.
+        owners = np.zeros(len(self.rows), np.int8)
         for finding, days in _crowds(found, covers):
-            is_current = max(days) == max(searches)
-            is_recent = max(days) in sorted(searches)[-FADED_WITHIN_SEARCHES:]
-            if is_recent and (result := self._result(finding, days)):
-                if is_current:
-                    results.append(result)
-                elif result.status == "faded" and len(dropped) < MOST_DROPPED:
-                    dropped.append(result)
-        return sorted(results + dropped, key=lambda result: result.status == "faded")
+            if max(days) not in recent:
+                break
+            matches = self.rows.matching(finding.items)
+            result = self._result(finding, days, matches)
+            if result is None or (max(days) < max(searches) and result.status != "faded"):
+                continue
+            has_room = sum(one.target == result.target for one in shown) < MOST_PER_TARGET
+            if has_room and _adds_to(owners, matches, self.rows.clicked, result.status):
+                shown.append(result)
+                owners[matches & (owners == 0)] = len(shown)
+        return sorted(shown, key=lambda result: result.status == "faded")
 
-    def _result(self, finding: Finding, days: set[date]) -> PatternResult | None:
+    def _result(
+        self, finding: Finding, days: set[date], matches: np.ndarray
+    ) -> PatternResult | None:
         """None if too few addresses are behind it."""
         rows = self.rows
-        matches = rows.matching(finding.items)
         places = np.flatnonzero(matches)
         addresses = rows.addresses[places]
         if rests_on_a_handful(addresses):
@@ -129,10 +136,25 @@ def _crowds(
             yield finding, set(days[alike])
 
 
+def _adds_to(owners: np.ndarray, matches: np.ndarray, clicked: np.ndarray, status: Status) -> bool:
+    """Whether the pattern says something that those shown before it do not.
+
+    If phones from social networks click, so do phones; but among the other landings they may not.
+    """
+    sizes = np.bincount(owners)
+    inside = np.bincount(owners[matches], minlength=len(sizes))
+    if status == "faded":
+        return bool(inside[0] > LEAST_OWN_SHARE * inside.sum())
+    rates = np.bincount(owners[clicked], minlength=len(sizes)) / np.maximum(sizes, 1)
+    clicks = np.count_nonzero(clicked & matches)
+    excess, own_excess = clicks - inside.sum() * clicked.mean(), clicks - inside @ rates
+    return bool(own_excess * excess >= LEAST_OWN_SHARE * excess**2)
+
+
 def _measure(
     rows: ScoredLandings, places: np.ndarray, among: np.ndarray | None = None
 ) -> PatternStatistics:
-    """The lift of clicks. Counts are deflated, so that the interval allows for returning visitors."""
+    """The lift of clicks, from counts that are deflated to allow for returning visitors."""
     clicked, among = rows.clicked[places], rows.clicked if among is None else among
     effect = design_effect(clicked, rows.visitors[places])
     covered, totals = (

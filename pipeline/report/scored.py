@@ -15,13 +15,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from pipeline.attributes.items import RANGE, attribute_of
-from pipeline.attributes.names import BINS, HISTORY, PREFIX, attributes_among
+from pipeline.attributes.names import BINS, PREFIX, attributes_among
 from pipeline.settings import Settings
 
 # The same for all of a day's landings, so they would "explain" any change between days.
 CALENDAR_ATTRIBUTES = ("weekend", "holiday")
-# They keep drifting while a young warehouse fills up with history.
-DETAILS_OF_HISTORY = set(HISTORY) - {"earlier_visits"}
 
 
 class Column(NamedTuple):
@@ -80,7 +78,7 @@ class ScoredLandings:
     def grouping_attributes(self, settings: Settings) -> list[str]:
         """Those whose values make meaningful groups of visitors."""
         numbers = (*BINS, *settings.attributes.numbers)
-        unfit = {*numbers, *CALENDAR_ATTRIBUTES, *DETAILS_OF_HISTORY, *settings.model.ignore}
+        unfit = {*numbers, *CALENDAR_ATTRIBUTES, *settings.model.ignore}
         return sorted(set(attributes_among(self.table.column_names)) - unfit)
 
     @cached_property
@@ -101,6 +99,14 @@ class ScoredLandings:
             codes = coded.indices.fill_null(len(coded.dictionary)).to_numpy()
             self._columns[attribute] = Column(coded.dictionary.to_pylist(), codes)
         return self._columns[attribute]
+
+    def commonest(self, attribute: str, limit: int) -> dict[str, int]:
+        """The attribute's commonest items, with their codes."""
+        values, codes = self.column(attribute)
+        sizes = np.bincount(codes, minlength=len(values) + 1)[:-1]
+        floor = max(1, np.sort(sizes)[-limit:].min(initial=len(self)))
+        ranked = sorted(np.flatnonzero(sizes >= floor), key=lambda n: (-sizes[n], values[n]))
+        return {f"{attribute}={values[code]}": code for code in ranked[:limit]}
 
     def matching(self, items: Sequence[str]) -> np.ndarray:
         for item in items:

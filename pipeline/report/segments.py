@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.patterns.mining import Miner
 from pipeline.report.patterns import PatternResult, Trial
-from pipeline.report.ranking import Ranking, ranking_of
+from pipeline.report.ranking import Ranking, judged
 from pipeline.report.scored import ScoredLandings
 from pipeline.report.summary import Finding
 from pipeline.settings import Settings
@@ -23,7 +23,6 @@ PATTERNS_PER_TARGET = 2
 
 @dataclass(frozen=True)
 class Segment:
-    item: str
     value: str
     landings: int
     click_rate: float
@@ -35,7 +34,7 @@ class Segment:
 class Segmentation:
     attribute: str
     explained_share: float
-    """The part of the variance of the champion's scores that lies between the attribute's values."""
+    """The part of the variance of the champion's scores that lies between the values."""
     segments: list[Segment]
 
 
@@ -67,20 +66,19 @@ def _explained_share(rows: ScoredLandings, attribute: str) -> float:
 def _segments(
     trial: Trial, attribute: str, searched: ScoredLandings, settings: Settings
 ) -> Iterator[Segment]:
-    values, codes = trial.rows.column(attribute)
-    sizes = np.bincount(codes, minlength=len(values))[: len(values)]
-    large = np.flatnonzero(sizes >= max(FEWEST_LANDINGS, SMALLEST_SHARE * len(codes)))
-    for code in sorted(large, key=lambda code: (-sizes[code], values[code]))[:MOST_SEGMENTS]:
-        item, rows = f"{attribute}={values[code]}", trial.rows.where(codes == code)
+    today = trial.today
+    found_on = today.day if searched is trial.rows else today.day - timedelta(days=1)
+    for item in trial.rows.commonest(attribute, MOST_SEGMENTS):
+        rows = trial.rows.where(trial.rows.matching([item]))
+        if len(rows) < max(FEWEST_LANDINGS, SMALLEST_SHARE * len(trial.rows)):
+            return
         findings = list(_search(searched.where(searched.matching([item])), item, settings))
-        found_on = trial.today.day - timedelta(days=not trial.today.is_thin)
         yield Segment(
-            item,
-            values[code],
-            round(len(rows) * trial.today.scale),
-            float(rows.clicked.mean()),
-            ranking_of(rows),
-            Trial(rows, trial.today).results({found_on: findings}),
+            value=item.partition("=")[2],
+            landings=round(len(rows) * today.scale),
+            click_rate=float(rows.clicked.mean()),
+            ranking=judged(rows)[0],
+            patterns=Trial(rows, today).results({found_on: findings}),
         )
 
 

@@ -187,9 +187,9 @@ def worst_misses(today: Summary) -> list[Miss]:
 def miss_cause(miss: Miss) -> Cause:
     return Cause(
         "model",
-        f"The model lost most on visitors {in_words(miss.item)}.",
+        f"The model lost most among visitors {in_words(miss.item)}.",
         f"It expected {percent(miss.expected_rate)} of them to click, and "
-        f"{percent(miss.click_rate)} did. It is retrained every day, so it follows a lasting change.",
+        f"{percent(miss.click_rate)} did. Daily retraining will follow a lasting change.",
     )
 
 

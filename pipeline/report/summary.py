@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pipeline.attributes.names import HISTORY
 from pipeline.report.scored import ScoredLandings
 
 Row = dict[str, Any]
 
 VALUES_PER_ATTRIBUTE = 25
+# The details of history keep drifting while a young warehouse fills up.
+DRIFTING = set(HISTORY) - {"earlier_visits"}
 KEPT_LANDINGS = 5_000
 """So many of a day's landings are stored for later reports."""
 THIN_BELOW = 100
@@ -110,18 +113,13 @@ def slices_of(sample: ScoredLandings, attributes: Sequence[str]) -> dict[str, Sl
     """The commonest values of each attribute."""
     slices = {}
     is_scored = not np.isnan(sample.probability).any()
-    for attribute in attributes:
-        values, codes = sample.column(attribute)
+    for attribute in sorted(set(attributes) - DRIFTING):
+        codes = sample.column(attribute).codes
         landings, clicks, expected = (
-            np.bincount(codes, weights, len(values) + 1)[:-1]
+            np.bincount(codes, weights).tolist()
             for weights in (None, sample.clicked, sample.probability)
         )
-        floor = max(1, np.sort(landings)[-VALUES_PER_ATTRIBUTE:].min(initial=len(sample)))
-        common = sorted(np.flatnonzero(landings >= floor), key=lambda n: (-landings[n], values[n]))
-        for code in common[:VALUES_PER_ATTRIBUTE]:
-            slices[f"{attribute}={values[code]}"] = Slice(
-                int(landings[code]),
-                int(clicks[code]),
-                round(float(expected[code]), 3) if is_scored else None,
-            )
+        for item, code in sample.commonest(attribute, VALUES_PER_ATTRIBUTE).items():
+            expected_clicks = round(expected[code], 3) if is_scored else None
+            slices[item] = Slice(landings[code], int(clicks[code]), expected_clicks)
     return slices

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import median
 
-from pipeline.report.movements import USUAL_DAYS
+from pipeline.report.movements import USUAL_DAYS, usual_count
 from pipeline.report.summary import Row, Summary
 
 MOST_SERVERS = 12
@@ -41,17 +41,13 @@ FUNNEL: dict[str, Callable[[Summary], int]] = {
 }
 
 
-def traffic_of(today: Summary, earlier: Sequence[Summary]) -> Traffic:
-    recent = earlier[-USUAL_DAYS:]
+def traffic_of(today: Summary, comparable: Sequence[Summary]) -> Traffic:
+    recent = comparable[-USUAL_DAYS:]
 
     def counts(read: Callable[[Summary], dict[str, int]]) -> list[Count]:
         now, past = read(today), [read(day) for day in recent]
         return [
-            Count(
-                name,
-                now.get(name, 0),
-                round(median(d.get(name, 0) for d in past)) if past else None,
-            )
+            Count(name, now.get(name, 0), usual_count([day.get(name, 0) for day in past]))
             for name in dict.fromkeys(name for day in (now, *past) for name in day)
         ]
 

@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from pipeline.patterns.statistics import Z_95
+
 FEWEST_ADDRESSES = 10
 HANDFUL = 3
 
@@ -20,6 +22,13 @@ def rate_error(clicks: float, landings: float, effect: float) -> float:
     """Agresti and Coull's standard error, which stays above 0 when nobody or everybody clicks."""
     clicks, landings = clicks / effect + 2, landings / effect + 4
     return math.sqrt(clicks * (landings - clicks) / landings**3)
+
+
+def rate_interval(clicks: int, landings: int, effect: float) -> tuple[float, float]:
+    """The 95% interval that goes with that error."""
+    centre = (clicks / effect + 2) / (landings / effect + 4)
+    margin = Z_95 * rate_error(clicks, landings, effect)
+    return max(centre - margin, 0.0), min(centre + margin, 1.0)
 
 
 def rests_on_a_handful(addresses: np.ndarray) -> bool:

@@ -12,8 +12,8 @@ from pipeline.report.summary import KEPT_LANDINGS, Finding, Row, Summary, sample
 from pipeline.report.uncertainty import design_effect
 from pipeline.steps.job import Job
 
-FINDINGS_PER_TARGET = 6
-CHAMPION_FIGURES = ("status", "auc", "auc_low", "auc_high")
+FINDINGS_PER_TARGET = 12
+CHAMPION_FIGURES = ("status", "landings", "clicks", "auc", "auc_low", "auc_high")
 
 
 def summarise_day(job: Job) -> None:
@@ -29,6 +29,7 @@ def summarise_day(job: Job) -> None:
     rejects = job.select("report/rejects_by_reason").to_pylist() if job.days("rejects") else []
     sample = sampled_landings(job, labelled, clicks)
     champions = stored_rows(job, "metrics", model="champion")
+    patterns = stored_rows(job, "patterns", is_finding=True)
     summary = Summary(
         day=job.day,
         requests_by_server=dict(sorted(servers.items())),
@@ -48,7 +49,7 @@ def summarise_day(job: Job) -> None:
         champion={name: champions[0][name] for name in CHAMPION_FIGURES} if champions else None,
         findings=[
             _finding(row)
-            for row in stored_rows(job, "patterns", is_finding=True)
+            for row in sorted(patterns, key=lambda row: -row["information_gain"])
             if row["rank"] <= FINDINGS_PER_TARGET
         ],
     )

@@ -1,18 +1,17 @@
 """Gathering a day's evidence, and writing the report in its several forms."""
 
-from collections import defaultdict
-from typing import Any
-
-from pipeline.patterns.statistics import Z_95
 from pipeline.report.answers import answers
 from pipeline.report.daily import Evidence, Report, make_report
 from pipeline.report.daily_page import report_html, report_json
+from pipeline.report.ranking import curves_from, stated_ranking
 from pipeline.report.summary import Row, Summary
-from pipeline.report.uncertainty import rate_error
+from pipeline.report.uncertainty import rate_interval
 from pipeline.steps.job import Job
 from pipeline.steps.report_summaries import sampled_landings, stored_rows
 
-NEXT_PAGE_ROWS = 8
+CHARTED = ("champion", "nb_augmented")
+NEXT_PAGE_ROWS = 6
+FEWEST_RULE_CASES = 3
 
 
 def write_report(job: Job) -> None:
@@ -29,7 +28,11 @@ def write_report(job: Job) -> None:
             kept_landings=dict(zip(days, job.files("kept_landings"), strict=True)),
             metrics=stored_rows(job, "metrics"),
             comparisons=stored_rows(job, "comparisons"),
-            curves=_curves(job),
+            curves={
+                model: curves
+                for model in CHARTED
+                if (curves := curves_from(stored_rows(job, "curves", model=model)))
+            },
             checks=[check for name in checks for check in stored_rows(job, name)],
             next_pages=_next_pages(job),
         )
@@ -38,14 +41,6 @@ def write_report(job: Job) -> None:
     job.path("report.json").write_text(report_json(report), encoding="utf-8")
     job.write_json("headline.json", _headline(report, today))
     job.write("pattern_results", [vars(pattern) for pattern in report.patterns])
-
-
-def _curves(job: Job) -> dict[str, dict[str, list[tuple[float, float]]]]:
-    curves: dict[str, Any] = {}
-    for model in ("champion", "nb_augmented"):
-        for row in stored_rows(job, "curves", model=model):
-            curves.setdefault(model, defaultdict(list))[row["curve"]].append((row["x"], row["y"]))
-    return curves
 
 
 def _next_pages(job: Job) -> dict[str, dict[str, list[Row]]]:
@@ -57,7 +52,11 @@ def _next_pages(job: Job) -> dict[str, dict[str, list[Row]]]:
         "paths": [path for path in paths if len(path["pages"]) > 2],
         "exits": stored_rows(job, "next_page_exits"),
         # What follows the start of a visit is its entry page, which needs no rule.
-        "rules": [rule for rule in rules if rule["antecedent"] not in ([], ["start"])],
+        "rules": [
+            rule
+            for rule in rules
+            if rule["antecedent"] not in ([], ["start"]) and rule["rule_count"] >= FEWEST_RULE_CASES
+        ],
         "metrics": stored_rows(job, "next_page_metrics"),
     }
     views: dict[str, dict[str, list[Row]]] = {}
@@ -71,17 +70,22 @@ def _next_pages(job: Job) -> dict[str, dict[str, list[Row]]]:
 
 def _headline(report: Report, today: Summary) -> Row:
     """The little that the index shows of the day."""
-    rate, model = today.click_rate, today.champion if report.auc.value is not None else None
-    margin = Z_95 * rate_error(today.clicks, today.labelled, today.design_effect)
+    rate = today.click_rate
+    low, high = rate_interval(today.clicks, today.labelled, today.design_effect)
+    ranking = stated_ranking(today.champion) or report.pooled_ranking
     figures = {"landings": report.landings, "click_rate": report.click_rate, "auc": report.auc}
+    causes = [cause for cause in (*report.faults, *report.causes) if cause.kind != "general"]
     return {
         "landings": today.landings,
         "bot_sessions": today.bot_sessions,
-        "click_rate": rate,
-        "click_rate_low": None if rate is None else max(rate - margin, 0),
-        "click_rate_high": None if rate is None else min(rate + margin, 1),
-        **{name: model[name] if model else None for name in ("auc", "auc_low", "auc_high")},
+        **(
+            {}
+            if rate is None
+            else {"click_rate": rate, "click_rate_low": low, "click_rate_high": high}
+        ),
+        **(vars(ranking) if ranking else {}),
+        "is_auc_pooled": ranking is not None and report.auc.value is None,
         "moved": {name: figure.verdict for name, figure in figures.items() if figure.moved},
-        "note": next((cause.title for cause in (*report.faults, *report.causes)), None),
+        "note": causes[0].title if causes else None,
         "answers": answers(report),
     }
