@@ -27,6 +27,7 @@ schema:
         logicalTypeOptions: { minimum: 0 }
         description: >-
           Keyed pseudonym of the visitor field, or else of cookie, address and user agent together.
+          A session id stands in where there is neither visitor nor cookie.
       - name: address_id
         logicalType: integer
         physicalType: bigint
@@ -51,7 +52,9 @@ schema:
       - name: host
         logicalType: string
         physicalType: varchar
-        description: The site's host in lower case, without its port; null if the log has none.
+        description: >-
+          The site's host in lower case, without its port; null if the log has none, and
+          ip.invalid if it is an address.
       - name: page
         logicalType: string
         physicalType: varchar
@@ -122,3 +125,14 @@ schema:
         query: select count_if(status not between 100 and 599 and status != 0) from {object}
         mustBeLessOrEqualTo: 0
         description: requests have a status outside 100 to 599
+      - name: no address carries most traffic
+        type: sql
+        severity: warning
+        query: >-
+          select case when count(*) >= 100 and count(*) > (select count(*) from {object}) / 2
+          and count(distinct user_agent) >= 5 then count(*) end from {object}
+          where address_id = (select quantile_disc(address_id, 0.5) from {object})
+        mustBeLessOrEqualTo: 0
+        description: >-
+          requests come from one address under many user agents; if it is a proxy, set
+          trusted_proxies

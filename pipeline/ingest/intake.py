@@ -1,91 +1,38 @@
-"""From log files to `requests`, `rejects` and `files`."""
+"""From log files to `requests`, `rejects` and `files`: in one call, or in three stages.
 
-import glob
-import gzip
-import hashlib
-import uuid
+With nothing new to read, this imports neither Polars nor DuckDB.
+"""
+
+import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Any
 
-from pipeline.errors import UsageError
-from pipeline.warehouse.contracts import contract
-from pipeline.warehouse.ledger import Part, read_ledger, write_ledger
+from pipeline.errors import DataError, UsageError
+from pipeline.ingest import upkeep
+from pipeline.ingest.discovery import (
+    LogFile,
+    door_of,
+    find_logs,
+    in_batches,
+    is_unchanged,
+    log_at,
+    sources_of,
+)
+from pipeline.ingest.summary import IngestSummary
+from pipeline.settings import SETTINGS_FILE
+from pipeline.settings.sources import Source
+from pipeline.warehouse.layout import LEDGER_KEY
+from pipeline.warehouse.ledger import INGEST_LOCK, Ledger, read_ledger
 from pipeline.warehouse.project import Project
-from pipeline.warehouse.storage import digest_of
 
-
-@dataclass
-class IngestSummary:
-    files_read: int = 0
-    files_unchanged: int = 0
-    lines: int = 0
-    accepted: int = 0
-    rejected: int = 0
-    skipped: int = 0
-    errors: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-
-def read_requests(project: Project, path: Any) -> Any:
+if TYPE_CHECKING:
     import polars as pl
 
-    content = Path(path).read_bytes()
-    if content[:2] == b"\x1f\x8b":
-        content = gzip.decompress(content)
-    source = project.settings.sources[0] if project.settings.sources else None
-    c = pl.col
-    zone = project.settings.timezone
-    if ".csv" in str(path):
-        rows = pl.read_csv(content, infer_schema=False)
-        if source:
-            rows = rows.rename({v[0]: k for k, v in source.columns if v})
-            if source.attributes:
-                rows = rows.with_columns(properties=pl.struct(source.attributes).struct.json_encode())
-        rows = rows.rename({"page": "url"}, strict=False)
-        if rows["time"][0].isdigit():
-            time = c("time").cast(pl.Int64).cast(pl.Datetime("us", "UTC"))
-        else:
-            time = c("time").str.to_datetime(time_unit="us").dt.replace_time_zone(zone)
-    else:
-        q = r'(?:[^"\\]|\\.)*'
-        pattern = (rf'^(?<ip>\S+) \S+ \S+ \[(?<time>[^\]]+)\] "(?:(?<method>[A-Z]+) (?<url>\S+) [^"]*|{q})" '
-                   rf'(?<status>\d+) \S+(?: "(?<referrer>{q})" "(?<user_agent>{q})")?')
-        rows = pl.read_lines(content.decode(errors="replace").encode())
-        rows = rows.select(c("line").str.extract_groups(pattern)).unnest("line")
-        time = c("time").str.to_datetime("%d/%b/%Y:%H:%M:%S %z", time_unit="us", strict=False)
-    names = "ip cookie visitor user_agent referrer method status properties".split()
-    rows = rows.with_columns(pl.lit(None, pl.String).alias(n) for n in names if n not in rows)
+    from pipeline.ingest.description import Description
+    from pipeline.ingest.parsing import Parsed
 
-    def each(column: Any, function: Any, kind: Any) -> Any:
-        values = rows.select(column).to_series().drop_nulls().unique()
-        return column.replace_strict(values, pl.Series([function(v) for v in values], dtype=kind), default=None, return_dtype=kind)
-
-    def keyed(text: str) -> int:
-        return int.from_bytes(hashlib.blake2b(text.encode(), key=project.key, digest_size=8).digest()) >> 1
-
-    who = pl.coalesce("visitor", pl.concat_str("cookie", "ip", "user_agent", ignore_nulls=True))
-    rows = rows.with_columns(
-        occurred_at=time.dt.convert_time_zone("UTC"),
-        day=time.dt.convert_time_zone(zone).dt.date(),
-        visitor_id=each(who, keyed, pl.Int64),
-        address_id=each(c("ip"), keyed, pl.Int64),
-        network=c("ip").str.extract(r"^(\d+\.\d+)\.") + ".0.0/16",
-        host=c("url").str.extract(r"^https?://([^/:?]+)"),
-        page=each(c("url").str.extract(r"^(?:https?://[^/?]+)?([^?#]*)"), lambda p: unquote(p).rstrip("/") or "/", pl.String),
-        referrer=c("referrer").replace("-", None).str.extract(r"^([^?#]*)"),
-        user_agent=c("user_agent").replace("-", None),
-        campaign_source=c("url").str.extract(r"[?&]utm_source=([^&]+)"),
-        campaign_medium=c("url").str.extract(r"[?&]utm_medium=([^&]+)"),
-        campaign_name=c("url").str.extract(r"[?&]utm_campaign=([^&]+)"),
-        server=pl.lit("access"),
-        position=pl.int_range(pl.len()),
-        stretch_id=0,
-    ).drop_nulls("occurred_at")
-    schema = pl.DataFrame(contract("requests").schema.empty_table()).schema
-    return rows.select((c(n) if n in rows else pl.lit(None)).cast(t).alias(n) for n, t in schema.items())
+Batch = list[dict[str, Any]]
 
 
 def ingest(
@@ -95,28 +42,128 @@ def ingest(
     repair: bool = False,
     on_progress: Callable[[int, int], None] | None = None,
 ) -> IngestSummary:
-    store, summary = project.store, IngestSummary()
-    patterns = logs or [str(project.folder / p) for s in project.settings.sources for p in s.paths]
-    ledger = read_ledger(store)
-    if not patterns and not ledger.parts:
-        raise UsageError("Name a log, or list it under [[sources]] in clicksift.toml.")
-    project.prepare()
-    for path in sorted({found for pattern in patterns for found in glob.glob(str(pattern))}):
-        if any(stretch["file"] == path for stretch in ledger.stretches):
-            summary.files_unchanged += 1
-            continue
-        rows = read_requests(project, path)
-        for (day,), part in rows.group_by("day"):
-            key = f"requests/day={day}/{uuid.uuid4().hex}.parquet"
-            with store.scratch() as folder:
-                part.write_parquet(folder / "part", compression="snappy", row_group_size=200_000)
-                newest = part["occurred_at"].dt.epoch("us").max()
-                ledger.parts.append(Part(key, "requests", day, len(part), digest_of(folder / "part"), newest))
-                store.publish(folder / "part", key)
-        count = len(rows)
-        ledger.stretches.append({"file": path, "lines": count, "accepted": count, "rejected": 0, "skipped": 0})
-        summary.files_read += 1
-        summary.lines += count
-        summary.accepted += count
-        write_ledger(store, ledger)
+    """Read what is new. `logs` stand in for the first source's paths; progress is in bytes."""
+    store = project.store
+    files, summary = _find(project, logs)
+    with store.lock(INGEST_LOCK):
+        ledger = read_ledger(store)
+        damaged = upkeep.begin_repair(store, ledger) if repair else []
+        batches = _plan(project, ledger, files, summary)
+        done, total = 0, sum(file.size for batch in batches for file in batch)
+
+        def show(done_in_batch: int) -> None:
+            if on_progress:
+                on_progress(done + done_in_batch, total)
+
+        for batch in batches:
+            from pipeline.ingest.parsing import parse_files
+
+            parsed = parse_files(project, ledger, batch, show)
+            summary.add(_commit(project, ledger, parsed, repair))
+            done += sum(file.size for file in batch)
+            show(0)
+        summary.errors += upkeep.end_repair(store, ledger, damaged)
+        summary.notes += _outdated(project, ledger)
     return summary
+
+
+def plan_ingest(project: Project, logs: Sequence[str] = ()) -> tuple[list[Batch], IngestSummary]:
+    """The batches that hold something new, and what there is to say about the other files."""
+    files, summary = _find(project, logs)
+    with project.store.lock(INGEST_LOCK):
+        ledger = read_ledger(project.store)
+        batches = _plan(project, ledger, files, summary)
+        if not batches:
+            summary.notes += _outdated(project, ledger)
+    return [[asdict(file) for file in batch] for batch in batches], summary
+
+
+def parse_batch(project: Project, batch: Batch) -> dict[str, Any]:
+    """Write the batch's parts aside. Any number of workers may do so at once."""
+    from pydantic import TypeAdapter
+
+    from pipeline.ingest.parsing import Parsed, parse_files
+
+    ledger = read_ledger(project.store)
+    files = [file for each in batch if not is_unchanged(file := LogFile(**each), ledger)]
+    doors = [door_of(source) for source in sources_of(project)]
+    if any([file.door] != doors[file.source_number : file.source_number + 1] for file in files):
+        raise UsageError("The sources' settings have changed since this ingest was planned.")
+    parsed = parse_files(project, ledger, files, part_prefix=upkeep.lease())
+    return TypeAdapter(Parsed).dump_python(parsed, mode="json")
+
+
+def commit_batch(project: Project, parsed: dict[str, Any]) -> IngestSummary:
+    """Make a parsed batch count. Safe in any order, and safe to repeat."""
+    from pydantic import TypeAdapter
+
+    from pipeline.ingest.parsing import Parsed
+
+    with project.store.lock(INGEST_LOCK):
+        ledger = read_ledger(project.store)
+        return _commit(project, ledger, TypeAdapter(Parsed).validate_python(parsed))
+
+
+def read_requests(project: Project, path: str | os.PathLike[str]) -> "pl.DataFrame":
+    """A file's requests as the first source would read them. Nothing is stored."""
+    import polars as pl
+
+    from pipeline.ingest.parsing import Accounts, read_files
+    from pipeline.ingest.parts import as_frame, schema_of
+
+    pieces = [pl.DataFrame(schema_of("requests").empty_table()).cast({pl.Categorical: pl.String})]
+    accounts = Accounts(lambda *columns: pieces.append(as_frame("requests", *columns)))
+    [outcome] = read_files(project, Ledger(), [log_at(path)], accounts)
+    outcome.refuse_if_unreadable([])
+    if outcome.refusal:
+        raise DataError(f"{path} {outcome.refusal}.")
+    return pl.concat(pieces)
+
+
+def describe(path: str | os.PathLike[str], source: Source | None = None) -> "Description":
+    """The format found, its columns and its UTC offsets. DataError if it would be refused."""
+    from pipeline.ingest.description import describe_file
+
+    return describe_file(log_at(path), source or Source())
+
+
+def _find(project: Project, logs: Sequence[str]) -> tuple[list[LogFile], IngestSummary]:
+    has_paths = any(source.paths for source in project.settings.sources)
+    if not logs and not has_paths and project.store.stamp(LEDGER_KEY) is None:
+        raise UsageError(f"Name a log, or list its path under [[sources]] in {SETTINGS_FILE}.")
+    files, unmatched = find_logs(project, logs)
+    project.prepare()
+    return files, IngestSummary(notes=[f"No file matches {pattern}." for pattern in unmatched])
+
+
+def _plan(
+    project: Project, ledger: Ledger, files: list[LogFile], summary: IngestSummary
+) -> list[list[LogFile]]:
+    upkeep.sweep(project.store, ledger)
+    new = []
+    for file in files:
+        if not is_unchanged(file, ledger):
+            new.append(file)
+        elif refusal := ledger.sightings[file.name].refusal:
+            summary.errors.append(f"{file.name} {refusal}.")
+        else:
+            summary.files_unchanged += 1
+    return in_batches(new)
+
+
+def _commit(
+    project: Project, ledger: Ledger, parsed: "Parsed", is_repair: bool = False
+) -> IngestSummary:
+    from pipeline.ingest.commit import commit
+    from pipeline.ingest.parsing import parse_files
+
+    summary, again = commit(project.store, ledger, parsed, is_repair)
+    while again:
+        more, again = commit(project.store, ledger, parse_files(project, ledger, again), is_repair)
+        summary.add(more)
+    return summary
+
+
+def _outdated(project: Project, ledger: Ledger) -> list[str]:
+    doors = {door_of(source) for source in sources_of(project)}
+    return upkeep.report_outdated(project.store, ledger, doors)

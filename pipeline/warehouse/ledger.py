@@ -1,43 +1,25 @@
-"""The ledger: one object that lists the stretches read and the parts that hold their rows.
+"""The ledger: one object that lists the logs read and the parts that hold their rows.
 
 Parts are immutable, and count only while the ledger lists them. Writing the ledger is
 therefore the commit of an ingest, however many days it touches.
 """
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from io import BytesIO
-from typing import Any
+from typing import Any, TypeVar, get_type_hints
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.errors import DataError
+from pipeline.warehouse.layout import LEDGER_KEY
 from pipeline.warehouse.storage import Store
 
-LEDGER_KEY = "ledger.parquet"
-RECORD_TABLES = ("requests", "rejects")
+INGEST_LOCK = "ingest"
 
-PART_TYPE = pa.struct(
-    {
-        "key": pa.string(),
-        "table_name": pa.string(),
-        "day": pa.date32(),
-        "rows": pa.int64(),
-        "digest": pa.string(),
-        "newest_microsecond": pa.int64(),
-    }
-)
-STRETCH_TYPE = pa.struct(
-    {
-        "file": pa.string(),
-        "lines": pa.int64(),
-        "accepted": pa.int64(),
-        "rejected": pa.int64(),
-        "skipped": pa.int64(),
-    }
-)
-SCHEMA = pa.schema({"parts": pa.list_(PART_TYPE), "stretches": pa.list_(STRETCH_TYPE)})
+Entry = TypeVar("Entry")
 
 
 @dataclass(frozen=True)
@@ -50,12 +32,106 @@ class Part:
     rows: int
     digest: str
     newest_microsecond: int
+    stretch_ids: list[int] = field(default_factory=list, compare=False)
 
 
 @dataclass
+class Stretch:
+    """Lines of a log that were read in one go: a row of `files`."""
+
+    stretch_id: int
+    log_id: int
+    file: str
+    format: str
+    first_line: int
+    is_unfinished: bool = False
+    lines: int = 0
+    accepted: int = 0
+    rejected: int = 0
+    skipped: int = 0
+
+
+@dataclass
+class Log:
+    """A text, known by its content whatever its name or compression."""
+
+    log_id: int
+    file: str
+    stamp: str
+    door: str
+    """Fingerprint of the source settings with which it was read."""
+    opening: list[int]
+    """Keyed hashes of its first line, its first two lines, and so on."""
+    is_table: bool = False
+    size: int = 0
+    digest: str = ""
+    finished_size: int = 0
+    """Bytes up to the last line end: where reading goes on."""
+    finished_lines: int = 0
+    directive: str = ""
+    """The #Fields line in force at its end."""
+    first_position: int | None = None
+    oldest_microsecond: int | None = None
+    newest_microsecond: int | None = None
+    is_superseded: bool = False
+    """Whether a later export has replaced some of its rows."""
+    is_reported_outdated: bool = False
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """What a file turned out to be, which holds until its stamp or its settings change."""
+
+    file: str
+    stamp: str
+    door: str
+    log_id: int | None = None
+    refusal: str | None = None
+
+
+@dataclass(frozen=True)
+class Bar:
+    """Keeps requests out: those with this pseudonym or, for `day`, before this ordinal."""
+
+    column: str
+    value: int
+
+
 class Ledger:
-    parts: list[Part] = field(default_factory=list)
-    stretches: list[dict[str, Any]] = field(default_factory=list)
+    """Each list is decoded on first use, as most readers need only one."""
+
+    def __init__(self, stored: pq.ParquetFile | None = None) -> None:
+        self._stored = stored
+
+    @cached_property
+    def parts(self) -> list[Part]:
+        return self._decode("parts", Part)
+
+    @cached_property
+    def stretches(self) -> list[Stretch]:
+        return self._decode("stretches", Stretch)
+
+    @cached_property
+    def logs(self) -> dict[int, Log]:
+        return {log.log_id: log for log in self._decode("logs", Log)}
+
+    @cached_property
+    def sightings(self) -> dict[str, Sighting]:
+        return {seen.file: seen for seen in self._decode("sightings", Sighting)}
+
+    @cached_property
+    def bars(self) -> list[Bar]:
+        return self._decode("bars", Bar)
+
+    def _decode(self, name: str, kind: type[Entry]) -> list[Entry]:
+        if self._stored is None:
+            return []
+        try:
+            entries = self._stored.read([name], use_threads=False).column(0).chunk(0).values
+        except (pa.ArrowException, OSError):
+            raise DataError(f"{LEDGER_KEY} is damaged. Restore it from a backup.") from None
+        columns = [entries.field(member).to_pylist() for member in get_type_hints(kind)]
+        return [kind(*members) for members in zip(*columns, strict=True)]
 
 
 def read_ledger(store: Store) -> Ledger:
@@ -63,14 +139,29 @@ def read_ledger(store: Store) -> Ledger:
     if content is None:
         return Ledger()
     try:
-        [row] = pq.ParquetFile(BytesIO(content)).read().to_pylist()
+        return Ledger(pq.ParquetFile(pa.BufferReader(content)))
     except (pa.ArrowException, OSError):
         raise DataError(f"{store.url(LEDGER_KEY)} is damaged. Restore it from a backup.") from None
-    return Ledger([Part(**part) for part in row["parts"]], row["stretches"])
 
 
 def write_ledger(store: Store, ledger: Ledger) -> None:
-    """Commit. Hold `store.lock()` from reading the ledger until this returns."""
+    """Commit. Hold `store.lock(INGEST_LOCK)` from reading the ledger until this returns."""
+    # Polars, because Arrow would import pandas to convert the lists.
+    import polars as pl
+
+    def encode(name: str, kind: type, entries: Any) -> pl.Series:
+        schema = get_type_hints(kind)
+        columns = {member: [getattr(entry, member) for entry in entries] for member in schema}
+        return pl.DataFrame(columns, schema).to_struct(name).implode()
+
+    lists = [
+        encode("parts", Part, ledger.parts),
+        encode("stretches", Stretch, ledger.stretches),
+        encode("logs", Log, ledger.logs.values()),
+        encode("sightings", Sighting, ledger.sightings.values()),
+        encode("bars", Bar, ledger.bars),
+    ]
     content = BytesIO()
-    pq.write_table(pa.Table.from_pylist([asdict(ledger)], SCHEMA), content)
-    store.write(LEDGER_KEY, content.getvalue())
+    pl.DataFrame(lists).write_parquet(content, statistics=False)
+    with store.lock():
+        store.write(LEDGER_KEY, content.getvalue())

@@ -1,0 +1,112 @@
+"""Client addresses in one canonical form, and the client behind trusted proxies."""
+
+import re
+import socket
+from collections.abc import Sequence
+from ipaddress import IPv4Network, IPv6Network, ip_network
+
+import numpy as np
+import polars as pl
+
+from pipeline.ingest.coded import Coded
+
+MAPPED = 0xFFFF
+DECORATED = re.compile(r"(?:for=)?\[?([^\]%]*)(?:%[^\]]*)?(?:\](?::\d+)?)?")
+
+
+class Addresses:
+    """Texts as IPv6 addresses of four big-endian words, with IPv4 addresses mapped into them."""
+
+    def __init__(self, texts: pl.Series) -> None:
+        self.texts = texts
+        self.words = np.zeros((len(texts), 4), ">u4")
+        numbers = _ipv4_numbers(texts)
+        if numbers.has_nulls():
+            numbers = numbers.fill_null(_ipv4_numbers(texts.str.replace(":[0-9]+$", "")))
+        self.words[:, 2], self.words[:, 3] = MAPPED, numbers.fill_null(0).to_numpy()
+        self.is_valid = numbers.is_not_null().to_numpy(writable=True)
+        if numbers.has_nulls():
+            rows = (numbers.is_null() & texts.str.contains(":", literal=True)).arg_true()
+            packed = [_ipv6_bytes(text) for text in texts.gather(rows).to_list()]
+            valid = rows.to_numpy()[np.array([len(each) > 0 for each in packed], bool)]
+            self.words[valid] = np.frombuffer(b"".join(packed), ">u4").reshape(-1, 4)
+            self.is_valid[valid] = True
+        first, second, third, _ = self.words.T
+        self.is_ipv4 = (first == 0) & (second == 0) & (third == MAPPED)
+
+    def within(self, networks: Sequence[IPv4Network | IPv6Network]) -> np.ndarray:
+        is_inside = np.zeros(len(self.words), bool)
+        for network in networks:
+            if network.version == 4:
+                network = ip_network(f"::ffff:{network.network_address}/{network.prefixlen + 96}")
+            mask = np.frombuffer(network.netmask.packed, ">u4")
+            start = np.frombuffer(network.network_address.packed, ">u4")
+            is_inside |= (self.words & mask == start).all(axis=1)
+        return is_inside & self.is_valid
+
+    def networks(self) -> Coded:
+        """The /16 of each IPv4 address, and the /32 of each IPv6 address."""
+        prefixes = self.words[:, 3] >> 16
+        is_used = np.zeros(1 << 16, bool)
+        is_used[prefixes] = True
+        prefix = pl.col("prefix")
+        names = pl.DataFrame({"prefix": np.flatnonzero(is_used)}).select(
+            pl.format("{}.{}.0.0/16", prefix // 256, prefix % 256)
+        )
+        networks = Coded(np.cumsum(is_used, dtype=np.int32)[prefixes] - 1, names.to_series())
+        if len(rows := np.flatnonzero(self.is_valid & ~self.is_ipv4)):
+            firsts, codes = np.unique(self.words[rows, 0], return_inverse=True)
+            starts = (int(first).to_bytes(4) + bytes(12) for first in firsts)
+            texts = [f"{socket.inet_ntop(socket.AF_INET6, start)}/32" for start in starts]
+            networks = networks.patched(rows, Coded(codes, pl.Series(texts)))
+        rows = np.flatnonzero(~self.is_valid)
+        return networks.patched(rows, Coded.nulls(len(rows)))
+
+    def canonical(self) -> list[str | None]:
+        return [
+            socket.inet_ntop(*((socket.AF_INET, raw[12:]) if is_ipv4 else (socket.AF_INET6, raw)))
+            if is_valid
+            else None
+            for raw, is_ipv4, is_valid in zip(
+                map(bytes, self.words), self.is_ipv4, self.is_valid, strict=True
+            )
+        ]
+
+
+def _ipv4_numbers(texts: pl.Series) -> pl.Series:
+    octets = texts.str.splitn(".", 4).struct.unnest().cast(pl.UInt8, strict=False).cast(pl.UInt32)
+    a, b, c, d = octets.get_columns()
+    return ((a * 256 + b) * 256 + c) * 256 + d
+
+
+def _ipv6_bytes(text: str) -> bytes:
+    if "[" in text or "%" in text:
+        bare = DECORATED.fullmatch(text)
+        text = bare[1] if bare else text
+    try:
+        return socket.inet_pton(socket.AF_INET6, text)
+    except (OSError, ValueError):
+        return b""
+
+
+def clients(peer: Coded, forwarded: Coded, trusted: Sequence[IPv4Network | IPv6Network]) -> Coded:
+    """The rightmost hop that is not a trusted proxy. Only such a proxy's word is taken."""
+    if trusted and not forwarded.is_empty:
+        both = pl.DataFrame({"forwarded": forwarded.dense(), "peer": peer.dense()})
+        joined = pl.concat_str(pl.all(), separator=",", ignore_nulls=True).replace("", None)
+        chains = Coded.of(both.select(joined).to_series())
+    else:
+        chains = peer if not peer.is_empty else forwarded
+    if not chains.values.str.contains(",", literal=True).any():
+        return chains
+    hops = chains.values.str.split(",").to_frame("hop").with_row_index().explode("hop")
+    hops = hops.with_columns(pl.col("hop").str.strip_chars(' "'))
+    addresses = Addresses(hops["hop"])
+    is_socket = hops["hop"].str.starts_with("unix:").fill_null(False).to_numpy()
+    is_trusted = addresses.within(trusted) | is_socket
+    # Walk from the right, over trusted hops, but never on to something that is no address.
+    chain = hops["index"].to_numpy()
+    has_left = np.r_[False, chain[1:] == chain[:-1]]
+    passes_on = is_trusted & has_left & np.roll(addresses.is_valid, 1)
+    stops = np.maximum.accumulate(np.where(passes_on, 0, np.arange(len(chain))))
+    return chains.having(hops["hop"].gather(stops[~np.roll(has_left, -1)]))

@@ -1,0 +1,141 @@
+"""Which of their columns, keys or log variables fills which of our fields."""
+
+import re
+from collections.abc import Sequence
+from difflib import get_close_matches
+from functools import lru_cache
+
+from pipeline.settings.sources import Source
+
+Mapping = tuple[tuple[str, tuple[str, ...]], ...]
+"""Each field with its columns; the first that has a value counts."""
+
+PROPERTY = "property:"
+
+# Best first. Letter case and punctuation are ignored. The names come from tables, nginx
+# variables, W3C fields, Caddy, Traefik, CloudFront and the Elastic Common Schema.
+OBVIOUS_NAMES = {
+    "time": "start_utc timestamp occurred_at time_iso8601 msec time_local ts date_time dttm "
+    "event_time event_timestamp unix_time time_utc timestamp_utc created_at ts_us ts_ms "
+    "timestamp_ms timestamp_micros epoch time",
+    "date": "date date_local day",
+    "request": "request request_line",
+    "url": "url page_url page_location request_uri request_url url_original request_path "
+    "page_request uri location href",
+    "page": "page_path path cs_uri_stem url_path document_uri cs_uri page",
+    "query": "query_string args cs_uri_query url_query query",
+    "host": "x_host_header host http_host request_host cs_host vhost server_name url_domain "
+    "domain hostname",
+    "visitor": "visitor visitor_id user_pseudo_id client_id anonymous_id domain_userid "
+    "distinct_id user_id uid user",
+    "session": "session session_id visit_id",
+    "cookie": "cookie cookie_id uid_got uid_set",
+    "cookie_header": "http_cookie cs_cookie request_cookie request_headers_cookie",
+    "ip": "ip client_ip ip_address remote_addr remote_ip c_ip request_client_ip "
+    "request_remote_ip request_remote_addr client_host client_addr source_ip remote_host "
+    "user_ip user_ipaddress",
+    "forwarded_for": "http_x_forwarded_for x_forwarded_for forwarded_for xff cs_x_forwarded_for "
+    "proxy_add_x_forwarded_for request_x_forwarded_for request_headers_x_forwarded_for "
+    "http_cf_connecting_ip http_true_client_ip http_x_real_ip",
+    "user_agent": "user_agent http_user_agent cs_user_agent request_user_agent "
+    "request_headers_user_agent user_agent_original ua agent",
+    "referrer": "referrer referer http_referer http_referrer page_referrer cs_referer "
+    "cs_referrer request_referer request_headers_referer http_request_referrer referrer_url",
+    "status": "status status_code sc_status downstream_status http_status response_status "
+    "response_code http_response_status_code",
+    "method": "method request_method cs_method http_method http_request_method verb",
+    "purpose": "purpose sec_purpose http_sec_purpose http_purpose http_x_purpose http_x_moz "
+    "cs_sec_purpose request_sec_purpose request_headers_sec_purpose request_headers_purpose",
+    "destination": "sec_fetch_dest http_sec_fetch_dest cs_sec_fetch_dest request_sec_fetch_dest "
+    "request_headers_sec_fetch_dest",
+    "content_type": "sent_http_content_type sc_content_type downstream_content_type "
+    "resp_headers_content_type",
+    "accept_language": "accept_language http_accept_language cs_accept_language "
+    "request_accept_language request_headers_accept_language",
+    "campaign_source": "utm_source arg_utm_source",
+    "campaign_medium": "utm_medium arg_utm_medium",
+    "campaign_name": "utm_campaign arg_utm_campaign",
+    "parameters": "parameters params",
+}
+# Other columns of these kinds mean something else, so they cannot fill in for the best one.
+SINGLE_COLUMN = {"time", "date", "url", "page", "visitor", "session"}
+TARGETS = {"request", "url", "page"}
+IDENTITIES = {"visitor", "session", "cookie", "ip", "forwarded_for"}
+TRACKER_COLUMNS = ("screen", "site_section")
+TRACKER_PARAMETERS = (
+    *("vtag", "jv", "re", "lng", "ati", "hm", "cn", "anc", "anct", "vrn", "roinbh", "UA_PROF"),
+    "ref",
+)
+
+
+def plain_name(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).lower()
+
+
+@lru_cache(maxsize=256)
+def map_columns(names: tuple[str, ...], source: Source) -> Mapping:
+    spelled = {plain_name(name): name for name in reversed(names)}
+
+    def present(wanted: Sequence[str]) -> tuple[str, ...]:
+        found = (name if name in names else spelled.get(plain_name(name)) for name in wanted)
+        return tuple(dict.fromkeys(name for name in found if name))
+
+    chosen = {field: found for field, wanted in source.columns if (found := present(wanted))}
+    taken = {name for found in chosen.values() for name in found}
+    settled = {*chosen, *(TARGETS if TARGETS & set(chosen) else ())}
+    for field, obvious in OBVIOUS_NAMES.items():
+        wanted = obvious.split()
+        if field == "cookie" and source.cookie_name:
+            wanted.insert(0, f"cookie_{source.cookie_name}")
+        found = tuple(name for name in present(wanted) if name not in taken)
+        if found and field not in settled:
+            chosen[field] = found[:1] if field in SINGLE_COLUMN else found
+    if not source.cookie_name:
+        # A whole Cookie header changes from one request to the next.
+        chosen.pop("cookie_header", None)
+    tracked = TRACKER_COLUMNS + (TRACKER_PARAMETERS if "parameters" in chosen else ())
+    for name in (*tracked, *source.attributes):
+        if found := present([name]):
+            chosen[PROPERTY + name] = found
+    return tuple(chosen.items())
+
+
+def used_columns(mapping: Mapping) -> list[str]:
+    return list(dict.fromkeys(name for _, names in mapping for name in names))
+
+
+def lacking(mapping: Mapping) -> str | None:
+    """The field without which these columns hold no requests."""
+    fields = set(dict(mapping))
+    if not fields & {"time", "date"}:
+        return "time"
+    return None if fields & TARGETS else "url"
+
+
+def advice(field: str, names: Sequence[str], source: Source) -> str:
+    """How to name the column for a field. Only plain words are shown: they may be data."""
+    words = [name for name in names if re.fullmatch(r"[A-Za-z_ .-]{1,30}", name)]
+    wanted = getattr(source.columns, field)
+    close = get_close_matches(wanted[0] if wanted else field, words, n=1, cutoff=0.4)
+    named = f" (the settings name '{wanted[0]}')" if wanted else ""
+    example = close[0] if close else "..."
+    return (
+        f"no column holds the {field}{named}. "
+        f'Name it under [[sources]], like columns = {{ {field} = "{example}" }}'
+    )
+
+
+def doubts(mapping: Mapping, source: Source) -> list[str]:
+    """What the user should know about a file that can be read."""
+    fields = dict(mapping)
+    notes = [
+        f"has no column '{wanted[0]}' for the {field}"
+        for field, wanted in source.columns
+        if wanted and not {*map(plain_name, wanted)} & {*map(plain_name, fields.get(field, ()))}
+    ]
+    if "parameters" not in fields:
+        absent = [name for name in source.attributes if PROPERTY + name not in fields]
+        notes += [f"has no column for the attribute '{name}'" for name in absent]
+    if not IDENTITIES & set(fields):
+        notes.append("names no visitor, session, cookie or address, so each row is its own visitor")
+    return notes

@@ -1,0 +1,204 @@
+"""JSON Lines and Parquet, whose nested members are columns with dotted names."""
+
+import json
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import IO, Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from pipeline.errors import DataError
+from pipeline.ingest.columns import OBVIOUS_NAMES, map_columns, plain_name
+from pipeline.ingest.reader import Lines, Verdict, split_lines
+from pipeline.ingest.streams import LONGEST_LINE
+from pipeline.ingest.tables import TableReader, table_settings, where_names
+from pipeline.settings.sources import Source
+
+PARQUET_BATCH_ROWS = 1 << 16
+DEEPEST_COLUMN = 6
+FIRST = "[0]"
+
+Path = tuple[str, ...]
+"""The keys that lead to a value; FIRST steps into a list."""
+
+_HEADERS = (
+    *("User-Agent", "Referer", "Cookie", "X-Forwarded-For", "Accept-Language"),
+    *("Sec-Purpose", "Purpose", "Sec-Fetch-Dest"),
+)
+# These servers leave out headers that a request lacks, so a sample may not show them.
+KNOWN_PATHS: dict[str, list[Path]] = {
+    "caddy": [
+        *(("request", "headers", header, FIRST) for header in _HEADERS),
+        ("resp_headers", "Content-Type", FIRST),
+    ],
+    "traefik": [(f"request_{header}",) for header in _HEADERS],
+}
+LATE_FIELDS = ("referrer", "user_agent", "visitor", "cookie", "session", "status", "method", "ip")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NestedReader(TableReader):
+    paths: tuple[Path, ...]
+    """Of the columns that are needed."""
+
+    def read(self, block: bytes | pl.DataFrame, size: int) -> Lines:
+        if isinstance(block, pl.DataFrame):
+            return self.lines(self.flatten(block))
+        schema = self.json_schema()
+        with suppress(pl.exceptions.PolarsError):
+            table = pl.read_ndjson(bytes(block), schema=schema, ignore_errors=True)
+            if len(table) == size and not _has_long_line(block):
+                return self.lines(self.flatten(table))
+        texts = split_lines(block)
+        lines = Lines.judged(size, Verdict.NOT_JSON)
+        lines.excuse(texts)
+        is_object = texts.str.contains(r"^\s*\{.*\}\s*$").to_numpy()
+        rows = np.flatnonzero(is_object & (lines.verdicts == Verdict.NOT_JSON))
+        if pieces := list(_decodable(texts, rows, schema)):
+            table = pl.concat(table for _, table in pieces)
+            rows = np.concatenate([rows for rows, _ in pieces])
+            lines.patch(rows, self.lines(self.flatten(table)))
+        return lines
+
+    @property
+    def roots(self) -> list[str]:
+        return list(dict.fromkeys(path[0] for path in self.paths))
+
+    def json_schema(self) -> dict[str, Any]:
+        return dict(_type_of(list(self.paths)).to_schema())
+
+    def flatten(self, table: pl.DataFrame) -> pl.DataFrame:
+        columns = []
+        for path in self.paths:
+            column = table[path[0]]
+            for key in path[1:]:
+                column = column.list.first() if key == FIRST else column.struct.field(key)
+            columns.append(_as_text(column).alias(name_of(path)))
+        return pl.DataFrame(columns)
+
+    def batches(self, file: IO[bytes]) -> Iterator[pl.DataFrame]:
+        try:
+            for batch in pq.ParquetFile(file).iter_batches(PARQUET_BATCH_ROWS, columns=self.roots):
+                yield pl.DataFrame(batch)
+        except (pa.ArrowException, OSError):
+            raise DataError("is a damaged Parquet file") from None
+
+
+def _has_long_line(block: bytes) -> bool:
+    """May also be true of a line of half the limit."""
+    step = LONGEST_LINE // 2
+    return any(block.find(b"\n", at, at + step) < 0 for at in range(0, len(block), step))
+
+
+def _as_text(column: pl.Series) -> pl.Series:
+    if isinstance(column.dtype, pl.Datetime):
+        # Typed times keep their zone, and need no parsing.
+        return column
+    if column.dtype.is_float() and (column == column.round()).all():
+        column = column.cast(pl.Int64, strict=False)
+    if column.dtype == pl.Binary:
+        column = column.bin.encode("hex")
+    return column.cast(pl.String)
+
+
+def _decodable(
+    texts: pl.Series, rows: np.ndarray, schema: dict[str, Any]
+) -> Iterator[tuple[np.ndarray, pl.DataFrame]]:
+    """Halve the rows until the broken ones stand alone."""
+    if not len(rows):
+        return
+    try:
+        content = texts.gather(rows).str.join("\n")[0].encode()
+        yield rows, pl.read_ndjson(content, schema=schema, ignore_errors=True)
+    except pl.exceptions.PolarsError:
+        for half in np.array_split(rows, 2) if len(rows) > 1 else ():
+            yield from _decodable(texts, half, schema)
+
+
+def _type_of(paths: list[Path]) -> Any:
+    branches: dict[str, list[Path]] = {}
+    for path in filter(None, paths):
+        branches.setdefault(path[0], []).append(path[1:])
+    if FIRST in branches:
+        return pl.List(_type_of(branches[FIRST]))
+    members = {key: _type_of(tails) for key, tails in branches.items()}
+    return pl.Struct(members) if members else pl.String
+
+
+def name_of(path: Path) -> str:
+    return ".".join(key for key in path if key != FIRST)
+
+
+def json_paths(head: str) -> list[Path]:
+    """The members of the objects that begin a JSON Lines file; none if it is something else."""
+    paths: dict[Path, None] = {}
+    for line in head.split("\n", 200)[:200]:
+        if line.lstrip().startswith("{"):
+            with suppress(ValueError, RecursionError):
+                paths.update(dict.fromkeys(_members(json.loads(line), ())))
+    return list(paths)
+
+
+def _members(value: Any, path: Path) -> Iterator[Path]:
+    if isinstance(value, dict) and len(path) < DEEPEST_COLUMN:
+        for key, member in value.items():
+            yield from _members(member, (*path, key))
+    elif isinstance(value, list) and value and len(path) < DEEPEST_COLUMN:
+        yield from _members(value[0], (*path, FIRST))
+    elif path:
+        yield path
+
+
+def parquet_paths(file: IO[bytes]) -> list[Path]:
+    def members(kind: Any, path: Path) -> Iterator[Path]:
+        if pa.types.is_struct(kind):
+            for member in kind:
+                yield from members(member.type, (*path, member.name))
+        elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
+            yield from members(kind.value_type, (*path, FIRST))
+        elif not pa.types.is_nested(kind):
+            yield path
+
+    try:
+        return list(members(pa.struct(pq.ParquetFile(file).schema_arrow), ()))
+    except (pa.ArrowException, OSError):
+        raise DataError("is a damaged Parquet file") from None
+
+
+def parquet_reader(paths: list[Path], source: Source) -> NestedReader:
+    return _reader("parquet", paths, source, is_table=True)
+
+
+def json_reader(paths: list[Path], source: Source) -> NestedReader:
+    roots = {path[0] for path in paths}
+    name = "json"
+    if source.format == "caddy" or ("request", "uri") in paths:
+        name = "caddy"
+    elif source.format == "traefik" or "DownstreamStatus" in roots:
+        name = "traefik"
+    # A key may first appear after the sample, or as an object whose members vary.
+    fields = dict(map_columns(tuple(map(name_of, paths)), source))
+    late = [name for _, names in source.columns for name in names]
+    late += [*source.attributes, *where_names(source)]
+    late += [OBVIOUS_NAMES[field].split()[0] for field in LATE_FIELDS if field not in fields]
+    for root in roots & {*OBVIOUS_NAMES["parameters"].split(), *source.columns.parameters}:
+        paths = [*(path for path in paths if path[0] != root), (root,)]
+    seen = {plain_name(name_of(path)) for path in paths}
+    unseen = [tuple(name.split(".")) for name in late if plain_name(name) not in seen]
+    table_settings([name_of(path) for path in paths], source.model_copy(update={"where": None}))
+    is_log = source.format != "table" and {"status", "ip"} <= set(fields)
+    return _reader(name, [*paths, *KNOWN_PATHS.get(name, ()), *unseen], source, not is_log)
+
+
+def _reader(name: str, paths: list[Path], source: Source, is_table: bool) -> NestedReader:
+    # What is an object in some rows and null in others is an object.
+    inner = {path[:length] for path in paths for length in range(1, len(path))}
+    by_name = {name_of(path): path for path in paths if path not in inner}
+    settings = table_settings(list(by_name), source)
+    needed = {*settings["where_columns"], *(n for _, names in settings["columns"] for n in names)}
+    paths = sorted(by_name[name] for name in needed)
+    return NestedReader(name=name, paths=tuple(paths), is_table=is_table, **settings)

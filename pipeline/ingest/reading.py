@@ -1,0 +1,193 @@
+"""Finding what is new in one file, and cutting that into segments for its reader."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from pipeline.errors import DataError
+from pipeline.ingest.columns import doubts
+from pipeline.ingest.detection import PARQUET, detect
+from pipeline.ingest.discovery import LogFile, open_log
+from pipeline.ingest.kinship import Kin, goes_on_from, keyed_digest, keyed_number, opening_of
+from pipeline.ingest.nested import NestedReader
+from pipeline.ingest.reader import Reader
+from pipeline.ingest.streams import Text, as_utf8, count_lines, open_text
+from pipeline.settings.sources import Source
+from pipeline.warehouse.ledger import Ledger, Log, Stretch
+
+FEWEST_REJECTS_TO_REFUSE = 10
+
+
+@dataclass
+class Outcome:
+    """What reading a file found. It is yet to be checked against the ledger and committed."""
+
+    file: LogFile
+    log: Log | None = None
+    base: Log | None = None
+    """The known log with which the file begins, as it was then."""
+    stretches: list[Stretch] = field(default_factory=list)
+    oldest_microsecond: int | None = None
+    newest_microsecond: int | None = None
+    first_fault: str = ""
+    refusal: str | None = None
+    is_refusal_lasting: bool = True
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def continues(self) -> bool:
+        return self.base is not None and self.base.door == self.file.door
+
+    def refuse_if_unreadable(self, earlier: list[Stretch]) -> None:
+        stretches = [*earlier, *self.stretches]
+        accepted = sum(stretch.accepted for stretch in stretches)
+        rejected = sum(stretch.rejected for stretch in stretches if not stretch.is_unfinished)
+        skipped = sum(stretch.skipped for stretch in stretches)
+        # A table's skipped rows were readable, but not wanted.
+        readable = accepted + max(skipped - 1, 0) * bool(self.log and self.log.is_table)
+        is_many = rejected >= FEWEST_REJECTS_TO_REFUSE or not readable
+        if rejected > readable and is_many and self.first_fault and not self.refusal:
+            self.refusal = (
+                f"is mostly unreadable as {self.stretches[0].format}, and adds nothing: "
+                f"{rejected:,} of {accepted + rejected:,} lines fail, and {self.first_fault}. "
+                "Check format, log_format, columns and time_format under [[sources]]"
+            )
+
+
+@dataclass
+class Segment:
+    outcome: Outcome
+    log: Log
+    stretch: Stretch
+    reader: Reader
+    content: Any
+    """Whole lines of UTF-8, or a data frame of a Parquet file's rows."""
+    first_line: int
+    size: int
+
+
+class FileReader:
+    def __init__(self, key: bytes, ledger: Ledger) -> None:
+        self._key, self._kin = key, Kin(ledger)
+        self._taken_ids = {*ledger.logs, *(stretch.stretch_id for stretch in ledger.stretches)}
+        self.text: Text | None = None
+        """The one being read, for showing progress."""
+
+    def segments(self, outcome: Outcome, source: Source) -> Iterator[Segment]:
+        """Fills in the outcome along the way. A file that cannot be read is refused there."""
+        try:
+            with ExitStack() as stack:
+                yield from self._read(outcome, source, stack)
+        except DataError as error:
+            outcome.refusal = str(error)
+        except OSError as error:
+            outcome.refusal = f"cannot be read: {error.strerror or type(error).__name__}"
+            outcome.is_refusal_lasting = False
+
+    def _read(self, outcome: Outcome, source: Source, stack: ExitStack) -> Iterator[Segment]:
+        file = outcome.file
+
+        def start() -> Text:
+            stack.close()
+            self.text = stack.enter_context(open_text(file, source.encoding))
+            return self.text
+
+        text = start()
+        if not (head := text.head()):
+            return
+        opening = opening_of(self._key, head)
+        relatives = self._kin.relatives(file, opening)
+        for log in relatives:
+            if (log.stamp, log.door) == (file.stamp, file.door):
+                outcome.base = outcome.log = log
+                return
+        for log in relatives:
+            if goes_on_from(self._key, text, log):
+                outcome.base = log
+                break
+            text = start()
+
+        if (base := outcome.base) and outcome.continues:
+            log = replace(base, stamp=file.stamp)
+            unfinished = base.size - base.finished_size
+            if len(text.peek(unfinished + 1)) == unfinished:
+                outcome.log = log
+                return
+            log.file, log.opening = file.name, opening
+        else:
+            text = start() if base else text
+            log_id = base.log_id if base else self._new_id(file, opening, 0)
+            log = Log(log_id, file.name, file.stamp, file.door, opening)
+        if (reader := detect(file, head, source)) is None:
+            if opening:
+                outcome.notes.append("has no finished line yet")
+            return
+        outcome.log, log.is_table = log, reader.is_table
+        if not outcome.continues:
+            outcome.notes += doubts(reader.mapping(), source)
+        if head.startswith(PARQUET) and isinstance(reader, NestedReader):
+            yield from self._rows(outcome, log, reader, text)
+        else:
+            yield from self._lines(outcome, log, reader, text, source)
+        log.size, log.digest = text.size, keyed_digest(self._key, text.hasher.digest())
+
+    def _rows(
+        self, outcome: Outcome, log: Log, reader: NestedReader, text: Text
+    ) -> Iterator[Segment]:
+        text.skip(outcome.file.size)
+        log.finished_size = text.size
+        stretch = self._new_stretch(outcome, log, reader)
+        with open_log(outcome.file.location) as file:
+            for rows in reader.batches(file):
+                yield Segment(
+                    outcome, log, stretch, reader, rows, log.finished_lines + 1, len(rows)
+                )
+                log.finished_lines += len(rows)
+
+    def _lines(
+        self, outcome: Outcome, log: Log, reader: Reader, text: Text, source: Source
+    ) -> Iterator[Segment]:
+        stretch = None
+        if reader.head_lines and not log.finished_lines:
+            stretch = self._new_stretch(outcome, log, reader)
+            text.skip_lines(reader.head_lines)
+            log.finished_lines = stretch.lines = stretch.skipped = reader.head_lines
+        for block in text.blocks(has_quotes=reader.head_lines > 0):
+            stretch = stretch or self._new_stretch(outcome, log, reader)
+            block, is_text = as_utf8(block)
+            if not is_text and reader.is_table:
+                outcome.notes.append(f"has bytes that are not {source.encoding}; set its encoding")
+            for section_reader, section, directive in reader.sections(block, log.directive):
+                size = count_lines(section)
+                yield Segment(
+                    outcome, log, stretch, section_reader, section, log.finished_lines + 1, size
+                )
+                log.finished_lines += size
+                log.directive = directive
+        log.finished_size = text.size
+        if rest := text.rest():
+            stretch = self._new_stretch(outcome, log, reader, is_unfinished=True)
+            rest = as_utf8(rest + b"\n")[0]
+            # Half a #Fields line says nothing yet.
+            [(reader, *_)] = reader.sections(b"\n", log.directive)
+            yield Segment(
+                outcome, log, stretch, reader.strict(), rest, stretch.first_line, count_lines(rest)
+            )
+
+    def _new_stretch(
+        self, outcome: Outcome, log: Log, reader: Reader, is_unfinished: bool = False
+    ) -> Stretch:
+        first_line = log.finished_lines + 1
+        stretch_id = self._new_id(outcome.file, log.opening, first_line)
+        stretch = Stretch(stretch_id, log.log_id, log.file, reader.name, first_line, is_unfinished)
+        outcome.stretches.append(stretch)
+        return stretch
+
+    def _new_id(self, file: LogFile, opening: list[int], line: int) -> int:
+        """Made from the content, so that the same logs give the same tables."""
+        new_id = keyed_number(self._key, f"{file.name} {opening[-1:]} {line}".encode())
+        while new_id in self._taken_ids:
+            new_id = keyed_number(self._key, new_id.to_bytes(8))
+        self._taken_ids.add(new_id)
+        return new_id
