@@ -63,9 +63,6 @@ PHRASES = {
     "last_visit=left": "who did not click on their last visit",
     "last_visit_pages": "who saw {} pages on their last visit",
     "last_visit_pages=1": "who saw one page on their last visit",
-    "earlier_pages": "pages in earlier visits",
-    "last_exit": "page on which the last visit ended",
-    "last_host": "host of the last visit",
     "time_away": "back after {}",
 }
 

@@ -1,6 +1,7 @@
 """The champion: the additive learner on all attributes, with recent days counting for more."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,24 +20,18 @@ RECENT_BIAS_SPREAD = 0.2
 CROSS_ROUNDS = 2
 
 
-def shortage_of(window: Window) -> str | None:
-    if min(window.clicks, window.leaves) >= LEAST_PER_CLASS:
-        return None
-    return (
-        f"Too little data: landings since {window.days[0]} number {window.clicks:,} with a click "
-        f"and {window.leaves:,} without, and training takes {LEAST_PER_CLASS} of each."
-    )
+class Champion(NamedTuple):
+    model: Model
+    training_rows: int = 0
+    shortage: str | None = None
+    """Why the model is no more than the base rate, if so."""
 
 
-def base_rate_model(window: Window) -> Model:
-    rate = (window.clicks + 0.5) / (window.clicks + window.leaves + 1)
-    return Model(Vocabulary([]), rate, log_odds_of(rate))
-
-
-def train_champion(
-    window: Window, sample: Sample, settings: Settings, unseen: Sequence[str] = ()
-) -> Model:
+def train_champion(window: Window, settings: Settings, unseen: Sequence[str] = ()) -> Champion:
     """Fit the lasting effects, then what has changed of late; noise shrinks out of both."""
+    if min(window.clicks, window.leaves) < LEAST_PER_CLASS:
+        return _base_rate(window)
+    sample = window.sample(ROWS_PER_CLASS, ROWS_PER_CLASS)
     names = usable_attributes(sample.rows, settings, unseen)
     vocabulary = Vocabulary.learn(sample.rows, names, bins_of(settings))
     codes = [column.astype(np.intp) for column in vocabulary.encode(sample.rows)]
@@ -59,7 +54,19 @@ def train_champion(
     recent = start(RECENT_DECAY, lasting.log_odds, RECENT_BIAS_SPREAD)
     recent.sweep(2)
     tables = {term: table + recent.tables.get(term, 0) for term, table in lasting.tables.items()}
-    return Model(vocabulary, sample.click_rate, prior + lasting.bias + recent.bias, tables)
+    bias = prior + lasting.bias + recent.bias
+    return Champion(Model(vocabulary, sample.click_rate, bias, tables), len(sample.rows))
+
+
+def _base_rate(window: Window) -> Champion:
+    rate = (window.clicks + 0.5) / (window.clicks + window.leaves + 1)
+    return Champion(
+        Model(Vocabulary([]), rate, log_odds_of(rate)),
+        shortage=(
+            f"Too little data: of the landings since {window.days[0]}, {window.clicks:,} had a click "
+            f"and {window.leaves:,} had none, and training takes {LEAST_PER_CLASS} of each."
+        ),
+    )
 
 
 def _sampling_offsets(window: Window, sample: Sample) -> np.ndarray:

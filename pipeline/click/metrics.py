@@ -19,14 +19,22 @@ CURVE_POINTS = 40
 FEW, TOO_FEW = 30, 5
 
 
+def count_scores(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    counts = np.zeros(2 * SCORE_COUNT, np.int64)
+    np.add.at(counts, _cells(scores, labels), 1)
+    return counts
+
+
+def _cells(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
+    return labels * np.int32(SCORE_COUNT) + scores.view(np.uint16)
+
+
 class Tally:
     """Clicks and leaves at each distinct score, from the highest score down."""
 
-    def __init__(self, scores: np.ndarray, labels: np.ndarray) -> None:
-        self._scores, self._labels = scores.view(np.uint16), labels
-        counts = np.zeros(2 * SCORE_COUNT, np.int64)
-        for start in range(0, len(labels), CHUNK_ROWS):
-            counts += np.bincount(self._cells(slice(start, start + CHUNK_ROWS)), None, len(counts))
+    def __init__(self, counts: np.ndarray) -> None:
+        """`counts` come from `count_scores`; those of several days may be added up."""
+        self.counts = counts
         leaves, clicks = counts.reshape(2, -1)
         self._bits = np.flatnonzero(leaves + clicks > 0)
         values = self._bits.astype(np.uint16).view(np.float16).astype(float)
@@ -41,12 +49,12 @@ class Tally:
     def auc(self) -> float:
         return min(1.0, float((self.clicks * self._placements()[1]).sum() / self.click_count))
 
-    def influences(self, rows: slice) -> np.ndarray:
-        """How far each of these rows moves the AUC. Their sum of squares is DeLong's variance."""
+    def influences(self) -> np.ndarray:
+        """How far a landing of each cell moves the AUC; the squares add up to DeLong's variance."""
         table = np.zeros((2, SCORE_COUNT), np.float32)
         sizes = [[self.leave_count], [self.click_count]]
         table[:, self._bits] = ((self._placements() - self.auc) / sizes)[:, self._ranks]
-        return table.take(self._cells(rows))
+        return table.ravel()
 
     def figures(self, threshold: float) -> dict[str, Any]:
         """All but the AUC. A probability above `threshold` counts as predicting a click."""
@@ -100,11 +108,8 @@ class Tally:
             for point, (x, y, size) in enumerate(np.column_stack(columns).tolist(), 1):
                 yield {"curve": curve, "point": point, "x": x, "y": y, "landings": size}
 
-    def _cells(self, rows: slice) -> np.ndarray:
-        return self._labels[rows] * np.int32(SCORE_COUNT) + self._scores[rows]
-
     def _placements(self) -> np.ndarray:
-        """At each score, for a leave and for a click: the share of the other class rightly ranked."""
+        """At each score, for a leave and a click: the share of the other class rightly ranked."""
         clicks_above = (self.clicks.cumsum() - self.clicks / 2) / self.click_count
         leaves_above = (self.leaves.cumsum() - self.leaves / 2) / self.leave_count
         return np.array([clicks_above, 1 - leaves_above])
@@ -126,7 +131,9 @@ class Contest:
     def __init__(
         self, scores: Mapping[str, np.ndarray], labels: np.ndarray, visitors: np.ndarray
     ) -> None:
-        self.tallies = {name: Tally(values, labels) for name, values in scores.items()}
+        self.tallies = {
+            name: Tally(count_scores(values, labels)) for name, values in scores.items()
+        }
         self._smaller_class = min(int(labels.sum()), int((~labels).sum()))
         self._places = {name: place for place, name in enumerate(scores)}
         self._covariance = np.zeros((len(scores), len(scores)))
@@ -134,9 +141,15 @@ class Contest:
             return
         # A visitor's landings are alike, so it is visitors that count as independent.
         cuts = [*np.unique(np.searchsorted(visitors, visitors[::CHUNK_ROWS])), len(visitors)]
+        influences = {name: tally.influences() for name, tally in self.tallies.items()}
         for rows in (slice(*ends) for ends in pairwise(cuts)):
             owners = np.append(0, np.cumsum(np.diff(visitors[rows]) != 0))
-            sums = [np.bincount(owners, tally.influences(rows)) for tally in self.tallies.values()]
+            sums = np.array(
+                [
+                    np.bincount(owners, table.take(_cells(scores[name][rows], labels[rows])))
+                    for name, table in influences.items()
+                ]
+            )
             self._covariance += np.einsum("iv,jv->ij", sums, sums)
 
     @classmethod

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import date
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,13 @@ from pipeline.patterns.transactions import Pattern
 
 def log_odds_of(probability: float) -> float:
     return math.log(probability / (1 - probability))
+
+
+class Scorer(Protocol):
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    def log_odds(self, codes: Codes, count: int) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
@@ -56,7 +63,7 @@ class Model:
         return replace(self, bias=bias, tables=tables)
 
 
-def scores_of(models: Mapping[str, Model], rows: pa.Table) -> dict[str, np.ndarray]:
+def scores_of(models: Mapping[str, Scorer], rows: pa.Table) -> dict[str, np.ndarray]:
     """Each model's log odds, in 16 bits: ranking then takes a count instead of a sort."""
     vocabularies = {model.vocabulary for model in models.values()}
     codes = {vocabulary: vocabulary.encode(rows) for vocabulary in vocabularies}

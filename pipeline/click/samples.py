@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from pipeline.patterns.reservoirs import arrival_keys, damp, smallest
 
 CLASSES = (True, False)
+FEW_ROWS = 10_000
 
 
 def reservoir(landings: pa.Table, size: int, seed: int) -> pa.Table:
@@ -23,7 +24,7 @@ def reservoir(landings: pa.Table, size: int, seed: int) -> pa.Table:
 
 
 def merge_shards(reservoirs: Sequence[pa.Table], size: int) -> pa.Table:
-    joined = pa.concat_tables(reservoirs)
+    joined = pa.concat_tables(reservoirs, promote_options="default")
     populations = np.sum([populations_of(shard) for shard in reservoirs], axis=0)
     return _kept(joined, joined["key"].to_numpy(), size, populations)
 
@@ -35,10 +36,14 @@ def populations_of(reservoir: pa.Table) -> list[int]:
     ]
 
 
-def read_coded(file: Path) -> pa.Table:
-    """Landings or a reservoir, with the attributes as dictionary codes."""
+def read_coded(file: Path, most: int | None = None) -> pa.Table:
+    """Landings or a reservoir, or its first rows, with the attributes as dictionary codes."""
     metadata = pq.read_metadata(file)
-    return pq.ParquetFile(file, metadata=metadata, read_dictionary=metadata.schema.names).read()
+    reader = pq.ParquetFile(file, metadata=metadata, read_dictionary=metadata.schema.names)
+    if most is None or metadata.num_rows <= most:
+        return reader.read(use_threads=metadata.num_rows > FEW_ROWS)
+    sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
+    return reader.read_row_groups(range(np.searchsorted(np.cumsum(sizes), most) + 1)).slice(0, most)
 
 
 @dataclass(frozen=True)
@@ -63,6 +68,15 @@ class Sample:
     def click_rate(self) -> float:
         return self.population[0] / sum(self.population)
 
+    @property
+    def threshold(self) -> float:
+        """The true probability at which a model of this sample, uncorrected, would say one half."""
+        click_weight, leave_weight = np.divide(self.population, self.counts)
+        return float(click_weight / (click_weight + leave_weight))
+
+    def take(self, rows: np.ndarray) -> "Sample":
+        return Sample(self.rows.take(rows), self.population, self.ages[rows])
+
 
 class Window:
     """The reservoirs of some days, oldest first."""
@@ -72,6 +86,7 @@ class Window:
         self.days = list(reservoirs)
         self.populations = np.array([populations_of(day) for day in reservoirs.values()])
         self.clicks, self.leaves = self.populations.sum(axis=0).tolist()
+        self.has_both_classes = bool(self.clicks and self.leaves)
 
     def last(self, count: int) -> "Window":
         return Window({day: self.reservoirs[day] for day in self.days[-count:]})

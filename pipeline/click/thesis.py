@@ -58,23 +58,25 @@ class Encoded:
         return miner.select(candidates, (model.augmented_coverage, model.pattern_only_coverage))
 
     def models(self) -> dict[str, Model]:
-        model = self._settings.model
+        many = self.selections[self._settings.model.pattern_only_coverage]
         return {
             "nb_original": self.naive_bayes(),
-            "nb_augmented": self.naive_bayes(self.selections[model.augmented_coverage]),
-            "nb_pattern_only": self.naive_bayes(
-                self.selections[model.pattern_only_coverage], attributes=False
-            ),
+            "nb_augmented": self.augmented(),
+            "nb_pattern_only": self.naive_bayes(many, attributes=False),
         }
+
+    def augmented(self) -> Model:
+        return self.naive_bayes(self.selections[self._settings.model.augmented_coverage])
+
+    def covers(self, patterns: Sequence[Pattern]) -> np.ndarray:
+        """A 1 for each row and pattern that match."""
+        return np.array([self.vocabulary.covers(one, self.codes) for one in patterns], np.float32).T
 
     def naive_bayes(self, patterns: Sequence[Pattern] = (), *, attributes: bool = True) -> Model:
         """With the window's own odds as its prior, which undoes the undersampling."""
         bias, weights = log_odds_of(self.sample.click_rate), {}
         if patterns:
-            covers = [self.vocabulary.covers(pattern, self.codes) for pattern in patterns]
-            learner = BernoulliNB(binarize=None).fit(
-                np.array(covers, np.float32).T, self.sample.labels
-            )
+            learner = BernoulliNB(binarize=None).fit(self.covers(patterns), self.sample.labels)
             unmatched, matched = pattern_weights(learner)
             bias += unmatched
             weights = dict(zip(patterns, matched, strict=True))

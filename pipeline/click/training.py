@@ -7,7 +7,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from pipeline.click.champion import ROWS_PER_CLASS, base_rate_model, shortage_of, train_champion
+from pipeline.click.champion import ROWS_PER_CLASS, train_champion
 from pipeline.click.findings import TARGETS, PatternTable, ranked
 from pipeline.click.model import DayModels, Findings, Model
 from pipeline.click.samples import Window
@@ -17,6 +17,7 @@ from pipeline.settings import Settings
 
 THESIS_MODELS = ("nb_original", "nb_augmented", "nb_pattern_only")
 FINDING_ROWS_PER_CLASS = 1000
+ONE_CLASS = "The window needs landings both with and without a click."
 
 
 @dataclass(frozen=True)
@@ -43,59 +44,46 @@ def train_day(history: Window, settings: Settings) -> Training:
     chosen = settings.model
     window = history.last(chosen.window_days)
     models: dict[str, Model] = {}
-    features, encoded = [], None
-    if window.clicks and window.leaves:
+    if window.has_both_classes:
         sample = window.undersample(chosen.sample_size, chosen.balance_ratio, chosen.decay)
         encoded = Encoded(sample, settings)
         models |= encoded.models()
         features = list(PatternTable(encoded, window.days[0]).features())
-    note = None if encoded else "The window needs landings both with and without a click."
-    rows = len(encoded.sample.rows) if encoded else 0
-    summary = [
-        _summary(name, window, rows, "none" if note else "trained", note) for name in THESIS_MODELS
-    ]
+        state: tuple[int, str, str | None] = (len(sample.rows), "trained", None)
+    else:
+        encoded, features, state = None, [], (0, "none", ONE_CLASS)
+    summary = [_summary(name, window, *state) for name in THESIS_MODELS]
 
-    status, rows = "none", 0
-    if not (shortage := shortage_of(history)):
-        sample = history.sample(ROWS_PER_CLASS, ROWS_PER_CLASS)
-        models["champion"] = train_champion(history, sample, settings)
-        status, rows = "trained", len(sample.rows)
-    elif history.clicks or history.leaves:
-        models["champion"], status = base_rate_model(history), "base_rate"
-    summary.append(_summary("champion", history, rows, status, shortage))
+    champion = train_champion(history, settings)
+    status = "base_rate" if champion.shortage else "trained"
+    if history.clicks or history.leaves:
+        models["champion"] = champion.model
+    else:
+        status = "none"
+    summary.append(_summary("champion", history, champion.training_rows, status, champion.shortage))
 
     findings, found = _findings(history, settings, encoded)
-    learned = DayModels(history.days[-1], models, shortage, findings)
+    learned = DayModels(history.days[-1], models, champion.shortage, findings)
     return Training(learned, ranked(found, features), summary)
 
 
 def _findings(
-    history: Window, settings: Settings, balanced: Encoded | None
+    history: Window, settings: Settings, encoded: Encoded | None
 ) -> tuple[Findings, list[dict[str, Any]]]:
-    """Findings use every landing that a reservoir holds, and on a thin site more days."""
-    count, size = settings.model.window_days, settings.model.sample_size
-    while (
-        count < len(history.days)
-        and history.populations[-count:].sum(axis=0).min() < FINDING_ROWS_PER_CLASS
-    ):
-        count += 1
-    window = history.last(count)
-    if not (window.clicks and window.leaves):
-        return Findings(Vocabulary([]), {}), []
-    is_full = (
-        balanced and balanced.sample.counts == (size, size) and count == settings.model.window_days
-    )
-    encoded = (
-        balanced
-        if balanced and is_full
-        else Encoded(window.sample(size, size, settings.model.decay), settings)
-    )
+    """Findings need no balance, so they use all the rows they can, and on a thin site more days."""
+    chosen = settings.model
+    smaller_class = history.populations[::-1].cumsum(axis=0).min(axis=1)
+    days = max(chosen.window_days, 1 + int((smaller_class < FINDING_ROWS_PER_CLASS).sum()))
+    if not (window := history.last(days)).has_both_classes:
+        return Findings(Vocabulary([]), dict.fromkeys(TARGETS, ())), []
+    sizes = (chosen.sample_size, chosen.sample_size)
+    if encoded is None or encoded.sample.counts != sizes or days > chosen.window_days:
+        encoded = Encoded(window.sample(*sizes, chosen.decay), settings)
     table = PatternTable(encoded, window.days[0])
     found = {target: table.findings(target) for target in TARGETS}
     patterns = {target: list(rows) for target, rows in found.items()}
-    return Findings(encoded.vocabulary, patterns), [
-        row for rows in found.values() for row in rows.values()
-    ]
+    rows = [row for of_target in found.values() for row in of_target.values()]
+    return Findings(encoded.vocabulary, patterns), rows
 
 
 def _summary(name: str, window: Window, rows: int, status: str, note: str | None) -> dict[str, Any]:

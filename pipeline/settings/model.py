@@ -7,13 +7,15 @@ from pydantic import Field, field_validator
 
 from pipeline.settings.base import Section
 
+LONGEST_LOOK_BACK = 28
+
 
 class AttributeSettings(Section):
     holidays: str | None = None
     sections: dict[str, str] = Field(default_factory=dict)
     own_hosts: tuple[str, ...] = ()
     numbers: tuple[str, ...] = ()
-    history_days: int = Field(28, ge=0, le=28)
+    history_days: int = Field(LONGEST_LOOK_BACK, ge=0, le=LONGEST_LOOK_BACK)
 
     @field_validator("holidays")
     @classmethod

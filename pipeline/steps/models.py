@@ -4,13 +4,13 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from pipeline.settings import Settings
+from pipeline.settings.model import LONGEST_LOOK_BACK
 from pipeline.steps.step import Calendar, Needs, Step
 
 if TYPE_CHECKING:
     from pipeline.steps.job import Job
 
 STORED = "click_models.json"
-LONGEST_LOOK_BACK = 28
 STAND_IN_DAYS = 7
 """How many days a model may stand in for later ones that could not be trained."""
 BASELINE_DAYS = 14
