@@ -1,4 +1,4 @@
-"""A project's stored next-page models, taking pages as the `sessions` table spells them."""
+"""A project's stored next-page models, taking URLs or paths as a log has them."""
 
 from collections.abc import Sequence
 from datetime import date
@@ -8,6 +8,9 @@ import numpy as np
 import polars as pl
 
 from pipeline.errors import DataError, UsageError
+from pipeline.ingest.coded import Coded
+from pipeline.ingest.reader import Lines, Verdict
+from pipeline.ingest.urls import targets
 from pipeline.next_page.storage import Record, model_from, read_records
 from pipeline.next_page.views import cut
 from pipeline.next_page.visits import FIRST_PAGE, Visits, as_visit, encode
@@ -33,7 +36,9 @@ class ProjectModel:
         pages = as_visit(pages)
         if self.view != "types" and self._known.issuperset(pages):
             return list(pages)
-        distinct, codes = encode(pl.Series(pages, dtype=pl.String))
+        stored = zip(pages, _as_stored(pages, self._settings), strict=True)
+        spelled = [page if page in self._known else as_stored for page, as_stored in stored]
+        distinct, codes = encode(pl.Series(spelled, dtype=pl.String))
         given = Visits.from_codes(distinct.to_list(), codes, np.array([len(codes)]))
         with self._database.cursor() as connection:
             visit = cut(visits_by_view(connection, self._settings, given)[self.view], self._depth)
@@ -48,6 +53,16 @@ class ProjectModel:
     ) -> list[tuple[str, float]]:
         """The likeliest next pages, or `end`, after a visit that began with `pages`."""
         return self.models.predict(self.names(pages), top, model)
+
+
+def _as_stored(urls: Sequence[str], settings: Settings) -> list[str]:
+    """What ingest makes of each URL: the decoded path, and the parameters that are kept."""
+    kept = {name for source in settings.sources for name in source.keep_parameters}
+    lines = Lines.judged(len(urls), Verdict.ACCEPTED)
+    lines.fields["url"] = Coded.plain(pl.Series(urls, dtype=pl.String))
+    columns = targets(lines, sorted(kept))
+    pairs = zip(columns["page"].dense(), columns["query"].dense(), strict=True)
+    return [f"{page}?{query}" if query else page for page, query in pairs]
 
 
 def latest_model(project: Project, last_day: date | None, view: str) -> ProjectModel:

@@ -85,6 +85,7 @@ def test_a_shop_from_logs_to_predictions(shop):
 
     assert best("/", "/item/7", "/item/7", "/item/8") == ["/cart"]
     assert best("/", "/item/1", "--view", "products") == best("1", "--view", "products") == ["2"]
+    assert best("https://example.org/?utm_source=mail", "/h%65lp/") == ["/"]
     assert best("/item/3", "--view", "categories") == ["(uncategorised)"]
     assert "does not know /nowhere" in shop.call("next-page", "predict", "/", "/nowhere").stderr
     earlier = pipeline.load_next_page_model(shop.folder, date(2026, 3, 10))
@@ -104,6 +105,16 @@ def test_changed_categories_and_groups_end_in_what_a_clean_build_gives(shop):
     shutil.rmtree(shop.folder / "warehouse")
     shop.call("run")
     assert list(map(shop.rows, tables)) == rebuilt
+
+
+def test_a_product_id_can_come_from_the_query(site):
+    write_day(site, DAYS[0], [["/dp/?id=1&from=mail", "/dp/?id=1", "/dp/?id=2"]] * 10)
+    settings = "[bots]\nby_behaviour = false\n[next_page]\nproduct = 'id=(\\d+)'\npath_depth = 1"
+    site.configure(settings, source="keep_parameters = ['id']")
+    site.call("run")
+    assert paths(site, "types") == {("/dp?*", "/dp?*"): 10}
+    assert paths(site, "products") == {("1", "2"): 10}
+    assert site.json("next-page", "predict", "/dp/?a=b&id=1", "--view=products")[0]["page"] == "2"
 
 
 def test_a_window_takes_the_least_depth_of_its_days(site):
