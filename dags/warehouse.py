@@ -19,14 +19,14 @@ reschedule* is waiting for another run. What is fresh is never rebuilt, so clear
 | The day's report | The **Report** tab of its run |
 """
 
-from airflow.sdk import task
+from airflow.sdk import DAG
 
-from pipeline.orchestration.tasks import check_day
-from pipeline.orchestration.wiring import build, hand_over_each, ingest, stage_dag
+from pipeline.orchestration.wiring import build, check_day, hand_over_each, ingest, stage_dag
 
+dag: DAG
 with stage_dag("warehouse", __doc__, daily=True) as dag:
     found, committed = ingest()
     first_step, runs_to_start = build("warehouse")
     [found, committed] >> first_step
     hand_over_each(runs_to_start)
-    runs_to_start >> task(check_day)()
+    runs_to_start >> check_day(committed)

@@ -1,11 +1,15 @@
 """What a run has to tell the user: failed days, and sources that have gone silent."""
 
 import json
-from datetime import date
+from collections.abc import Iterator
+from datetime import UTC, date, datetime, timedelta
 
+from pipeline.ingest.discovery import find_logs
 from pipeline.steps.planner import STEP_BY_NAME, Planner, Task
 from pipeline.steps.step import Stage
 from pipeline.warehouse.layout import failure_key
+from pipeline.warehouse.ledger import read_ledger
+from pipeline.warehouse.project import Project
 
 
 def failures_of_day(planner: Planner, day: date, stage: Stage) -> list[str]:
@@ -26,3 +30,26 @@ def untold_failures(planner: Planner) -> list[str]:
                 store.write(failure_key(*task), json.dumps(record | {"told": True}).encode())
                 reasons.append(reason)
     return reasons
+
+
+def silent_sources(project: Project, now: datetime) -> Iterator[str]:
+    """Judged by the requests' own times, so that a rotated, empty log does not count as news."""
+    hours = project.settings.airflow.silence_hours
+    if not hours:
+        return
+    ledger = read_ledger(project.store)
+    newest: dict[int, int] = {}
+    for file in find_logs(project, ())[0]:
+        seen = ledger.sightings.get(file.name)
+        if seen and seen.log_id is not None and (log := ledger.logs.get(seen.log_id)):
+            number = file.source_number
+            newest[number] = max(newest.get(number, 0), log.newest_microsecond or 0)
+    for number, source in enumerate(project.settings.sources):
+        last = datetime.fromtimestamp(newest.get(number, 0) / 10**6, UTC)
+        if source.paths and now - last > timedelta(hours=hours):
+            local = last.astimezone(project.settings.zone)
+            since = f"no request since {local:%Y-%m-%d %H:%M}" if last.timestamp() else "no logs"
+            yield (
+                f"The source {', '.join(source.paths)} has {since}. "
+                f"The limit is {hours:g} hours; airflow.silence_hours = 0 turns this alert off."
+            )

@@ -1,121 +1,96 @@
-"""The bodies of the tasks. They pass names, days and paths, and never data."""
+"""The bodies of the tasks that build days. They pass days and shard numbers, never data."""
 
 import logging
 from collections.abc import Callable, Sequence
-from math import ceil
-from typing import TYPE_CHECKING, Any, TypeVar
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, Any
 
-from airflow.sdk import PokeReturnValue, conf, get_current_context
+from airflow.sdk import PokeReturnValue, get_current_context
 from airflow.sdk.exceptions import AirflowSkipException
 
 from pipeline.errors import DataError
 from pipeline.orchestration.context import current_work
+from pipeline.orchestration.mapping import Share, most_mapped_tasks, share_out
 from pipeline.orchestration.phases import Phase
+from pipeline.steps.step import Stage
 
 if TYPE_CHECKING:
     from pipeline.orchestration.work import Work
 
-Item = TypeVar("Item")
-Batch = dict[str, Any]
-"""The arguments of one mapped task."""
-
 log = logging.getLogger(__name__)
 
 
-def find_logs() -> PokeReturnValue:
-    """Lists the files with new lines. Waits if another run is reading them."""
-    with current_work() as work:
-        from pipeline.ingest.intake import ingest
-        from pipeline.steps.tidying import tidy
+def advance(phase: Phase) -> Callable[[Sequence[Share] | None], PokeReturnValue]:
+    """The task's result is what the next task is mapped over: shards, or runs to start."""
 
-        if not work.claims.take(["ingest"]):
-            return PokeReturnValue(is_done=False)
-        ingest(work.project)
-        tidy(work.project)
-        work.claims.release()
-        return PokeReturnValue(is_done=True, xcom_value=[])
-
-
-def read_logs(name: str, items: list[Any]) -> None:
-    """Parses a file into Parquet parts, which count once they are committed."""
-
-
-def commit_logs(read: Any) -> None:
-    """Adds the parts to the ledger, in one atomic write."""
-
-
-def advance(phase: Phase) -> Callable[[Sequence[Batch] | None], PokeReturnValue]:
-    def advance_phase(batches: Sequence[Batch] | None) -> PokeReturnValue:
+    def advance_phase(shares: Sequence[Share] | None) -> PokeReturnValue:
         from pipeline.orchestration.work import Piece
 
-        merged = [Piece(*piece) for batch in batches or () for piece in batch["items"]]
+        built = [Piece(*piece) for share in shares or () for piece in share["items"]]
         with current_work() as work:
-            if not work.advance(phase, merged):
+            if not work.advance(phase, built):
                 return PokeReturnValue(is_done=False)
             if phase.split:
-                pieces = work.split(phase)
-                return PokeReturnValue(True, _batches({str(p): list(p) for p in pieces}))
-            return PokeReturnValue(True, _end_stage(work, phase))
+                pieces = [(str(piece), list(piece)) for piece in work.split(phase)]
+                return PokeReturnValue(is_done=True, xcom_value=share_out(pieces))
+            if phase.stage == "warehouse":
+                return PokeReturnValue(is_done=True, xcom_value=_runs_to_start(work))
+            _conclude(work, phase.stage)
+            return PokeReturnValue(is_done=True)
 
     return advance_phase
 
 
-def build_shards(step: str, name: str, items: list[Any]) -> None:
+def build_shards(step: str, name: str, items: Sequence[Any]) -> None:
     """Builds one range of visitors of one day, for the next task to merge."""
     from pipeline.orchestration.work import Piece
 
     with current_work() as work:
         work.build_pieces(step, [Piece(*piece) for piece in items])
+    log.info("Done with %s of %s.", step, name)
 
 
-def check_day() -> None:
-    """Fails, with the reasons, if a check failed or logs are amiss. Skipped on a missing day."""
-    from pipeline.orchestration.alerts import failures_of_day, untold_failures
+def check_day(unreadable_logs: Sequence[str] | None) -> None:
+    """Fails if a check failed, a log is unreadable or a source is silent. Skips a missing day."""
+    from pipeline.orchestration.alerts import failures_of_day, silent_sources, untold_failures
     from pipeline.steps.planner import Planner
 
+    context = get_current_context()
     with current_work() as work:
-        planner = Planner(work.project)
-        reasons = [*failures_of_day(planner, work.day, "warehouse"), *untold_failures(planner)]
-        count = planner.request_count(work.day)
-        summary = (
-            f"{work.day}: {count:,} requests." if count else f"{work.day} is missing: no logs."
-        )
         work.wrap_up(new_columns=True)
-        get_current_context()["ti"].update_dagrun_note(summary)
-        if reasons:
+        planner = Planner(work.project)
+        count = planner.request_count(work.day)
+        summary = f"{work.day}: {count:,} requests." if count else _missing(work)
+        context["ti"].update_dagrun_note(summary)
+        reasons = [*failures_of_day(planner, work.day, "warehouse"), *(unreadable_logs or ())]
+        if context["dag_run"].run_type == "scheduled":
+            reasons += silent_sources(work.project, datetime.now(UTC))
+        if reasons := reasons + untold_failures(planner):
             raise DataError("\n".join(dict.fromkeys(reasons)))
-        if not count:
-            raise AirflowSkipException(summary)
-        log.info(summary)
+    if not count:
+        raise AirflowSkipException(summary)
+    log.info("%s", summary)
 
 
-def _end_stage(work: "Work", phase: Phase) -> list[Batch]:
+def _runs_to_start(work: "Work") -> list[dict[str, str]]:
+    """Days beyond what Airflow will map are left for the next run."""
+    runs = work.hand_overs()[: most_mapped_tasks()]
+    return [{"trigger_dag_id": run.dag_id, "trigger_run_id": run.run_id} for run in runs]
+
+
+def _conclude(work: "Work", stage: Stage) -> None:
     from pipeline.orchestration.alerts import failures_of_day
     from pipeline.steps.planner import Planner
 
-    if phase.stage == "warehouse":
-        runs = work.hand_overs()[: conf.getint("core", "max_map_length")]
-        return [{"trigger_dag_id": run.dag_id, "trigger_run_id": run.run_id} for run in runs]
     planner = Planner(work.project)
-    reasons = failures_of_day(planner, work.day, phase.stage)
-    if reasons or phase.stage == "report":
+    if not planner.request_count(work.day):
+        raise AirflowSkipException(_missing(work))
+    reasons = failures_of_day(planner, work.day, stage)
+    if reasons or stage == "report":
         work.wrap_up()
     if reasons:
         raise DataError("\n".join(reasons))
-    if work.day not in planner.calendar.days:
-        raise AirflowSkipException(f"{work.day} is missing: no logs.")
-    return []
 
 
-def _batches(named: dict[str, Any]) -> list[Batch]:
-    """One item a task, unless there are more than Airflow will map."""
-    names = list(named)
-    size = max(1, ceil(len(names) / conf.getint("core", "max_map_length")))
-    groups = [names[start : start + size] for start in range(0, len(names), size)]
-    return [
-        {
-            "name": group[0] + f" and {len(group) - 1} more" * (len(group) > 1),
-            "items": [named[name] for name in group],
-        }
-        for group in groups
-    ]
+def _missing(work: "Work") -> str:
+    return f"{work.day} is missing: no logs."

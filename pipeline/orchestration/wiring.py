@@ -8,13 +8,14 @@ from typing import Any
 from airflow.sdk import DAG, Asset, BaseNotifier, CronDataIntervalTimetable, Param, task
 
 from pipeline.errors import UsageError
-from pipeline.orchestration import tasks
+from pipeline.orchestration import reading, tasks
 from pipeline.orchestration.context import settings
 from pipeline.orchestration.hand_over import HandOver
 from pipeline.orchestration.phases import phases_of
 from pipeline.orchestration.runs import dag_id_of
 from pipeline.settings.airflow import Notifier
 from pipeline.steps.step import Stage
+from pipeline.warehouse.layout import RECORD_TABLES
 
 DAY = Param(
     None,
@@ -47,7 +48,7 @@ def stage_dag(stage: Stage, runbook: str | None, daily: bool = False) -> DAG:
         schedule=schedule if daily else None,
         start_date=datetime(1990, 1, 1, tzinfo=UTC),
         catchup=False,
-        max_active_runs=4,
+        max_active_runs=8,
         max_active_tasks=1024,
         params={"day": DAY},
         tags={"clicksift"},
@@ -63,9 +64,10 @@ def stage_dag(stage: Stage, runbook: str | None, daily: bool = False) -> DAG:
 
 def ingest() -> tuple[Any, Any]:
     """Find what is new, parse it file by file, and commit. Gives the first and the last task."""
-    found = task.sensor(tasks.find_logs, **WAITING)()
-    read = task(tasks.read_logs, **NAMED).expand_kwargs(found)
-    return found, task(tasks.commit_logs, outlets=_assets(["requests", "rejects", "files"]))(read)
+    found = task.sensor(reading.find_logs, **WAITING)()
+    parsed = task(reading.read_logs, **NAMED).expand_kwargs(found)
+    commit = task(reading.commit_logs, outlets=_assets([*RECORD_TABLES, "files"]))
+    return found, commit(parsed)
 
 
 def build(stage: Stage) -> tuple[Any, Any]:
@@ -88,6 +90,10 @@ def build(stage: Stage) -> tuple[Any, Any]:
             shards = shard.partial(step=phase.split.name).expand_kwargs(planned)
         chain.append(planned)
     return chain[0], chain[-1]
+
+
+def check_day(unreadable_logs: Any) -> Any:
+    return task(tasks.check_day, trigger_rule=AFTER_MAPPED)(unreadable_logs)
 
 
 def hand_over_each(runs: Any) -> Any:

@@ -90,9 +90,9 @@ class Stack:
         command = [self._native(word, name) for word in words]
         self.services.start(name, [*command, *more], self.environment(service, name))
 
-    def is_healthy(self, service):
+    def is_healthy(self, service, host="host"):
         kind, *words = self.described[service]["healthcheck"]["test"]
-        command = [self._native(word, service) for word in words]
+        command = [self._native(word, host) for word in words]
         command = ["sh", "-c", *command] if kind == "CMD-SHELL" else command
         result = subprocess.run(command, env=self.environment(service), capture_output=True)
         return result.returncode == 0
@@ -137,7 +137,8 @@ class Stack:
     def start_worker(self, name):
         """Containers differ in their host names and their files; these processes must be told."""
         pid_file = self.folder / f"{name}.pid"
-        self.start("worker", "--celery-hostname", f"{name}@local", "--pid", pid_file, name=name)
+        pid_file.unlink(missing_ok=True)
+        self.start("worker", "--celery-hostname", f"celery@{name}", "--pid", pid_file, name=name)
 
     def start_airflow(self, workers):
         self.start_postgres()
@@ -162,6 +163,7 @@ class Stack:
             "/opt/clicksift": ROOT,
             "/data": self.folder / "data",
             "0.0.0.0": LOOPBACK,
+            "$$(hostname)": name,
             "$$": "$",
         }
         hosts = r"\b(?:store|redis|postgres|api-server)(?=:\d)"

@@ -1,0 +1,162 @@
+"""`clicksift airflow` as a user runs it: the real scheduler, on SQLite. The tests go in order."""
+
+import json
+import os
+import shutil
+import signal
+import socket
+import stat
+import subprocess
+import sys
+from datetime import date
+from pathlib import Path
+from types import SimpleNamespace
+
+import httpx
+import psutil
+import pytest
+
+from pipeline.orchestration.client import Client
+from pipeline.simulation import simulate_logs
+from pipeline.warehouse.ledger import read_ledger
+from tests.orchestration.driving import WAREHOUSE, backfill, log_of, task_instances, wait_until
+from tests.orchestration.tables import assert_same_tables
+from tests.support import Site, hit
+
+# The clocks go forward on 8 March, and the logs' UTC days straddle the project's.
+ZONE = 'timezone = "America/New_York"'
+SETTINGS = """{zone}
+shards = {shards}
+[[airflow.notifiers]]
+use = "tests.orchestration.notifier.FileNotifier"
+path = "{folder}/alerts.txt"
+text = "{{{{ ti.task_id }}}}: {{{{ exception }}}}"
+"""
+
+
+def configure(site, shards):
+    site.configure(SETTINGS.format(zone=ZONE, shards=shards, folder=site.folder))
+
+
+@pytest.fixture(scope="module")
+def airflow(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("airflow"))
+    reference = Site(tmp_path_factory.mktemp("reference"))
+    reference.configure(ZONE)
+    configure(site, shards=3)
+    command = [Path(sys.executable).with_name("clicksift"), "airflow", "--port", "0"]
+    environment = os.environ | {"PATH": os.defpath, "PYTHONPATH": str(Path(__file__).parents[2])}
+    with subprocess.Popen(
+        command, cwd=site.folder, env=environment, stdout=subprocess.PIPE, text=True
+    ) as process:
+        try:
+            url = process.stdout.readline().removeprefix("Airflow is at ").strip()
+            password_file = site.folder / ".clicksift/airflow/password.json"
+            client = Client(url, json.loads(password_file.read_text())["admin"])
+            assert client.log_in()
+            yield SimpleNamespace(site=site, reference=reference, process=process, client=client)
+        finally:
+            process.terminate()
+
+
+def assert_same_as_the_command(airflow):
+    shutil.copytree(airflow.site.logs, airflow.reference.logs, dirs_exist_ok=True)
+    airflow.reference.call("run")
+    assert_same_tables(airflow.site, airflow.reference)
+
+
+def backfill_runs(client):
+    runs = [run for run in client.runs() if run["run_type"] == "backfill"]
+    return {run["logical_date"][:10]: run for run in runs}
+
+
+def test_it_listens_on_loopback_alone_and_keeps_its_secrets(airflow):
+    family = psutil.Process(airflow.process.pid).children(recursive=True)
+    listeners = [link for link in psutil.net_connections() if link.status == psutil.CONN_LISTEN]
+    ours = [link for link in listeners if link.pid in {member.pid for member in family}]
+    assert {link.laddr.ip for link in ours} == {"127.0.0.1"}
+    home = airflow.site.folder / ".clicksift/airflow"
+    assert stat.S_IMODE((home / "password.json").stat().st_mode) == 0o600
+    assert "already running" in airflow.site.call("airflow", status=2).stderr
+
+
+def test_the_scheduled_run_tells_the_notifier_of_a_source_without_logs(airflow):
+    [run] = wait_until(lambda: airflow.client.runs(state=["success", "failed"]))
+    assert (run["run_type"], run["state"]) == ("scheduled", "failed")
+    alerts = airflow.site.folder / "alerts.txt"
+    wait_until(alerts.exists)
+    assert "check_day: " in alerts.read_text()
+    assert "logs/*" in alerts.read_text()
+
+
+def test_a_backfill_backwards_and_in_parallel_equals_the_command(airflow):
+    simulate_logs(airflow.site.logs, date(2026, 3, 8), days=2, sessions_per_day=300)
+    backfill(airflow.client, "2026-03-06T00:00-05:00", "2026-03-09T23:59-04:00", backwards=True)
+    wait_until(airflow.client.is_idle)
+    assert_same_as_the_command(airflow)
+
+    runs = backfill_runs(airflow.client)
+    assert {day: run["state"] for day, run in runs.items()} == {
+        f"2026-03-0{day}": "success" for day in (6, 7, 8, 9)
+    }
+    assert runs["2026-03-06"]["note"] == "2026-03-06 is missing: no logs."
+    shards = task_instances(airflow.client, task_id="shard_landings", state="success")
+    assert sorted(task["rendered_map_index"] for task in shards) == [
+        f"2026-03-0{day} shard {shard} of 3" for day in (7, 8, 9) for shard in (1, 2, 3)
+    ]
+
+
+def test_clearing_a_day_after_a_late_file_equals_the_command(airflow):
+    configure(airflow.site, shards=1)
+    before = airflow.site.value("select count(*) from landings")
+    late = [hit("15:00:00", day="2026-03-08"), hit("15:01:00", "/news", day="2026-03-08")]
+    airflow.site.write("late.log", *late)
+    run_id = backfill_runs(airflow.client)["2026-03-08"]["dag_run_id"]
+    airflow.client.call("POST", f"dags/{WAREHOUSE}/dagRuns/{run_id}/clear", {"dry_run": False})
+    wait_until(airflow.client.is_idle)
+    assert airflow.site.value("select count(*) from landings") == before + 1
+    assert_same_as_the_command(airflow)
+
+
+def test_a_report_is_served_after_login_only(airflow):
+    run_id = backfill_runs(airflow.client)["2026-03-09"]["dag_run_id"]
+    tab = f"/clicksift/runs/{WAREHOUSE}/{run_id}"
+    page = airflow.client.http.get(tab, follow_redirects=True)
+    assert page.content == (airflow.site.folder / "reports/2026-03-09.html").read_bytes()
+    assert page.headers["content-security-policy"].startswith("default-src 'none'")
+    for path in (tab, "/clicksift/reports/2026-03-09.html", "/clicksift/reports/index.html"):
+        assert httpx.get(airflow.client.url + path, trust_env=False).status_code == 401
+    for name in ("2026-03-06.html", "clicksift.key", "..%2Fclicksift.toml"):
+        assert airflow.client.http.get(f"/clicksift/reports/{name}").status_code == 404
+
+
+def test_bad_data_fails_at_once_with_the_reason_first(airflow):
+    airflow.site.write("later.log", hit("15:00:00", day="2026-03-20"))
+    airflow.site.call("ingest")
+    store = airflow.site.project.store
+    parts = read_ledger(store).parts
+    [key] = [p.key for p in parts if (p.table_name, p.day) == ("requests", date(2026, 3, 20))]
+    store.write(key, b"damaged")
+    run_id = airflow.client.trigger(date(2026, 3, 20))
+    [task] = wait_until(lambda: task_instances(airflow.client, WAREHOUSE, run_id, state="failed"))
+    assert (task["task_id"], task["try_number"]) == ("check_day", 1)
+    reason = f"2026-03-20: {store.url(key)} is missing or damaged"
+    wait_until(lambda: reason in (airflow.site.folder / "alerts.txt").read_text())
+    assert log_of(airflow.client, task)[0].startswith(reason)
+
+
+def test_ctrl_c_stops_every_process(airflow):
+    family = psutil.Process(airflow.process.pid).children(recursive=True)
+    assert len(family) > 3
+    airflow.process.send_signal(signal.SIGINT)
+    assert airflow.process.wait() == 0
+    _, alive = psutil.wait_procs(family, timeout=5)
+    assert [member for member in alive if member.status() != psutil.STATUS_ZOMBIE] == []
+
+
+def test_a_port_in_use_and_a_project_without_logs_are_explained(site):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        assert f"Cannot use port {port}" in site.call("airflow", "--port", port, status=2).stderr
+    (site.folder / "clicksift.toml").unlink()
+    assert "name no logs" in site.call("airflow", status=2).stderr
