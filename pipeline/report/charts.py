@@ -17,7 +17,8 @@ Range = tuple[float, float]
 
 WIDTH, HEIGHT = 420, 250
 MOST_STEPS = 6
-STYLE = Style(label_font_size=12, major_label_font_size=12, title_font_size=12)
+# These sizes only reserve room; the stylesheet sets the real ones.
+STYLE = Style(label_font_size=15, major_label_font_size=15, title_font_size=13)
 # Without it pygal would switch to lxml wherever that happens to be installed.
 etree.to_etree()
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, time, tzinfo
 from itertools import groupby
 from statistics import median
 
-from pipeline.report.movements import USUAL_DAYS, comparable_days, count_movement
+from pipeline.report.movements import USUAL_DAYS, count_movement
 from pipeline.report.summary import Row, Summary
 from pipeline.report.wording import count, counted, listed, percent, short_day
 
@@ -76,7 +76,7 @@ def _missing_hours(holes: Sequence[str]) -> Iterator[Cause]:
     if holes:
         yield Cause(
             "missing_hours",
-            f"No request was logged {listed(holes)}.",
+            f"Nothing was logged {listed(holes)}.",
             "The site is normally busy then, so it was down or a part of the log is missing.",
         )
 
@@ -105,7 +105,7 @@ def _missing_servers(
             "missing_server",
             title,
             f"It usually holds {percent(share, 0)} of the requests{seen}. Without it counts are "
-            "too low, and visits that it served in part lose their clicks. Add the log and run again.",
+            "too low, and visits that it served in part lose their clicks. Add it and run again.",
         )
 
 
@@ -121,7 +121,7 @@ def _rejects(today: Summary) -> Iterator[Cause]:
 
 
 def _bot_wave(today: Summary, earlier: Sequence[Summary]) -> Iterator[Cause]:
-    bots = count_movement(lambda day: day.bot_sessions, today, comparable_days(today, earlier))
+    bots = count_movement(lambda day: day.bot_sessions, today, earlier)
     usual = bots.usual or 0
     if bots.verdict != "up" or today.bot_sessions < max(2 * usual, usual + SMALLEST_WAVE):
         return

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from statistics import median
 from typing import Literal
 
@@ -13,7 +14,8 @@ from pipeline.report.uncertainty import rate_error
 
 USUAL_DAYS = 7
 STANDARD_ERRORS = 3
-DEVIATIONS_PER_MAD = 1.4826
+# The median distance between two normal draws is 0.954 standard deviations.
+DEVIATIONS_PER_STEP = 1 / 0.954
 # On a busy site chance is tiny, yet no two days are alike: a figure has at least this much noise.
 COUNT_NOISE, RELATIVE_RATE_NOISE, AUC_NOISE = 0.08, 0.02, 0.005
 # One earlier day tells nothing of how much days differ.
@@ -91,8 +93,9 @@ def _movement(
     past = {day.day: known for day in earlier if (known := read(day))}
     if not past:
         return Movement(shown(value))
-    centre = median(figure for figure, _ in past.values())
-    scatter = DEVIATIONS_PER_MAD * median(abs(figure - centre) for figure, _ in past.values())
+    # Steps from day to day measure the scatter even when the level itself has shifted.
+    steps = [abs(a - b) for (a, _), (b, _) in pairwise(past.values())]
+    scatter = DEVIATIONS_PER_STEP * median(steps or [0])
 
     def standard(readings: Sequence[Reading]) -> tuple[float, float]:
         """The readings' median, and how far from it today may lie by chance."""

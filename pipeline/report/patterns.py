@@ -12,10 +12,10 @@ from pipeline.patterns.statistics import PatternStatistics, summarise
 from pipeline.report.scored import ScoredLandings
 from pipeline.report.summary import Finding, Summary
 from pipeline.report.uncertainty import design_effect, rests_on_a_handful
-from pipeline.report.wording import listed
 
 # Searches word the same crowd in many ways; covers this alike (by cosine) are one pattern.
 SAME_CROWD = 0.85
+NEARLY_ALL = 0.95
 FADED_WITHIN_SEARCHES = 3
 MOST_PER_TARGET = 6
 LEAST_OWN_SHARE = 1 / 3
@@ -48,6 +48,8 @@ class Trial:
 
     rows: ScoredLandings
     today: Summary
+    within: tuple[str, ...] = ()
+    """Items that all the rows share."""
 
     def results(self, searches: Mapping[date, Sequence[Finding]]) -> list[PatternResult]:
         """The last search's findings, and those of the searches just before that have faded."""
@@ -66,8 +68,10 @@ class Trial:
             result = self._result(finding, days, matches)
             if result is None or (max(days) < max(searches) and result.status != "faded"):
                 continue
-            has_room = sum(one.target == result.target for one in shown) < MOST_PER_TARGET
-            if has_room and _adds_to(owners, matches, self.rows.clicked, result.status):
+            place = sum(one.target == result.target for one in shown)
+            # Each target's best is shown even if it only mirrors the other's.
+            is_news = not place or _adds_to(owners, matches, self.rows.clicked, result.status)
+            if is_news and place < MOST_PER_TARGET:
                 shown.append(result)
                 owners[matches & (owners == 0)] = len(shown)
         return sorted(shown, key=lambda result: result.status == "faded")
@@ -75,11 +79,11 @@ class Trial:
     def _result(
         self, finding: Finding, days: set[date], matches: np.ndarray
     ) -> PatternResult | None:
-        """None if too few addresses are behind it."""
+        """None if too few addresses are behind it, or nobody is left to compare it with."""
         rows = self.rows
         places = np.flatnonzero(matches)
         addresses = rows.addresses[places]
-        if rests_on_a_handful(addresses):
+        if rests_on_a_handful(addresses) or len(places) > NEARLY_ALL * len(rows):
             return None
         measured = tested = _measure(rows, places)
         status: Status = "untested"
@@ -94,7 +98,7 @@ class Trial:
         return PatternResult(
             target=finding.target,
             items=finding.items,
-            words=listed([in_words(item) for item in finding.items]),
+            words=", ".join(map(in_words, finding.items)),
             status=status,
             first_found_on=min(days),
             times_found=len(days),
@@ -106,7 +110,7 @@ class Trial:
             click_lift=float(rows.clicked[places].mean() / rows.clicked.mean()),
             click_lift_low=measured.lift_low,
             click_lift_high=measured.lift_high,
-            sql=listing_sql(finding.items, rows.first_day, self.today.day),
+            sql=listing_sql(self.within + finding.items, rows.first_day, self.today.day),
         )
 
 

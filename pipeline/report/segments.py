@@ -1,7 +1,7 @@
 """Where the host or the entry page explains most of who clicks: a look inside each."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 import numpy as np
@@ -72,17 +72,19 @@ def _segments(
         rows = trial.rows.where(trial.rows.matching([item]))
         if len(rows) < max(FEWEST_LANDINGS, SMALLEST_SHARE * len(trial.rows)):
             return
-        findings = list(_search(searched.where(searched.matching([item])), item, settings))
+        findings = list(_search(searched.where(searched.matching([item])), settings))
+        results = Trial(rows, today, (item,)).results({found_on: findings})
         yield Segment(
             value=item.partition("=")[2],
             landings=round(len(rows) * today.scale),
             click_rate=float(rows.clicked.mean()),
             ranking=judged(rows)[0],
-            patterns=Trial(rows, today).results({found_on: findings}),
+            # These are searched afresh for each report, so none is newer than another.
+            patterns=[replace(r, status="holding") if r.status == "new" else r for r in results],
         )
 
 
-def _search(rows: ScoredLandings, segment: str, settings: Settings) -> Iterator[Finding]:
+def _search(rows: ScoredLandings, settings: Settings) -> Iterator[Finding]:
     if not rows.has_both_outcomes:
         return
     names: list[str] = []
@@ -96,4 +98,4 @@ def _search(rows: ScoredLandings, segment: str, settings: Settings) -> Iterator[
         for found in miner.findings(miner.beam(), coverage=1)[:PATTERNS_PER_TARGET]:
             items = [names[item] for item in found.items]
             lift = rows.clicked[rows.matching(items)].mean() / rows.clicked.mean()
-            yield Finding(target, tuple(dict.fromkeys([segment, *items])), float(lift))
+            yield Finding(target, tuple(items), float(lift))

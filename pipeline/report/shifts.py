@@ -13,6 +13,7 @@ from pipeline.report.wording import count, percent
 
 # Hundreds of slices are tried each day, so each must clear a high bar.
 STANDARD_ERRORS = 4.5
+FEWEST_LANDINGS = 20
 SMALLEST_SHARE = 0.02
 SMALLEST_SHARE_CHANGE = 0.03
 SMALLEST_LOG_ODDS_CHANGE = 0.4
@@ -85,7 +86,9 @@ class Shifts:
             for item, before in totals.items()
             if self.now.landings and self.before.landings
         }
-        self.mix = _one_per_attribute(sorted(self._mix(), key=lambda shift: -abs(shift.effect)))
+        # A group and its complement have the same effect; the smaller makes the better story.
+        ranked = sorted(self._mix(), key=lambda s: abs(s.effect) * (s.usual_share / 10 - 1))
+        self.mix = _one_per_attribute(ranked)
 
     def causes(self, volume: Movement, rate: Movement) -> list[Cause]:
         causes = list(self._volume_cause(volume))
@@ -104,7 +107,7 @@ class Shifts:
     def _mix(self) -> Iterator[MixShift]:
         for item, (now, before) in self.slices.items():
             share, usual = now.landings / self.now.landings, before.landings / self.before.landings
-            if abs(share - usual) < SMALLEST_SHARE_CHANGE:
+            if abs(share - usual) < max(SMALLEST_SHARE_CHANGE, FEWEST_LANDINGS / self.now.landings):
                 continue
             both = (now.landings + before.landings) / (self.now.landings + self.before.landings)
             variance = both * (1 - both) * (1 / self.now.landings + 1 / self.before.landings)
@@ -178,7 +181,7 @@ def worst_misses(today: Summary) -> list[Miss]:
         pairs = ((rate, expected), (1 - rate, 1 - expected))
         excess = landings * sum(p * math.log(p / q) for p, q in pairs if p)
         # Twice the excess is a likelihood-ratio statistic.
-        if 2 * excess > STANDARD_ERRORS**2 * today.design_effect:
+        if landings >= FEWEST_LANDINGS and 2 * excess > STANDARD_ERRORS**2 * today.design_effect:
             size = round(landings * today.scale)
             misses.append(Miss(item, size, expected, rate, excess / today.sampled))
     return _one_per_attribute(sorted(misses, key=lambda miss: -miss.excess_log_loss))

@@ -19,7 +19,7 @@ def test_nothing_is_named_when_nothing_happened(eventful, event):
 def test_a_missing_server_is_named(eventful):
     report = eventful.report("missing server")
     assert kinds(report) == ["missing_server"]
-    assert report["answers"]["data"].startswith("No. The log “south” is missing.")
+    assert report["answers"]["data"].startswith("No. The log “logs/south.log” is missing.")
     assert report["landings"]["verdict"] == "down"
     assert report["click_rate"]["verdict"] == "noise"
 
@@ -56,7 +56,7 @@ def test_a_change_of_mix_is_not_taken_for_one_of_behaviour(eventful):
 def test_a_hole_and_unreadable_lines_are_named(eventful):
     report = eventful.report("damaged log")
     hole, rejects = report["faults"]
-    assert hole["title"] == "No request was logged from 09:00 to 12:00."
+    assert hole["title"] == "Nothing was logged from 09:00 to 12:00."
     assert rejects["title"].startswith("40 lines")
     assert "south" in rejects["detail"]
     assert "line 101" in rejects["detail"]

@@ -108,7 +108,7 @@ def test_the_index_shows_each_day_s_state_and_a_gap_for_the_missing_one(eventful
     index = eventful.page()
     assert "9 complete, 1 missing, 1 provisional" in Parsed(index).text
     assert f"{eventful.days['no logs']}.html" not in index
-    assert "The log “south” is missing." in Parsed(index).text
+    assert "The log “logs/south.log” is missing." in Parsed(index).text
     volume = index[index.index('aria-label="Landings by day"') :].partition("</svg>")[0]
     assert volume.count("line reactive") == 2
     assert volume.count("<circle") == 10
