@@ -10,16 +10,7 @@ import pyarrow.compute as pc
 
 from pipeline.attributes.columns import Coded, as_coded, codes_of
 
-COLUMNS = [
-    "visitor_id",
-    "started_at",
-    "ended_at",
-    "pageview_count",
-    "clicked",
-    "host",
-    "entry_page",
-    "exit_page",
-]
+COLUMNS = ["visitor_id", "ended_at", "pageview_count", "clicked", "host", "exit_page"]
 VISIT_STEPS = (0, 1, 2, 3, 5, 10)
 PAGE_STEPS = (1, 2, 3, 5, 10, 20)
 HOUR_STEPS = (0, 1, 3, 12, 24, 72, 168)
@@ -40,9 +31,9 @@ class Visits(NamedTuple):
 def history_attributes(
     sessions: pa.Table, earlier_days: Iterable[pa.Table], wanted: np.ndarray
 ) -> dict[str, Coded]:
-    """For the rows `wanted` of a day's sessions.
+    """For those of a day's sessions that `wanted` marks.
 
-    Each table has COLUMNS, in order of visitor and start. Earlier days come oldest first.
+    Tables are in order of visitor and start. Earlier days need only COLUMNS, and come oldest first.
     """
     visitors, starts = sessions["visitor_id"].to_numpy(), _microseconds(sessions["started_at"])
     hosts, entries = as_coded(sessions["host"]), as_coded(sessions["entry_page"])
@@ -110,10 +101,9 @@ def _visits(
         recoded("host", hosts),
         recoded("exit_page", pages),
     )
-    # A source's own session ids may overlap. Of a session still going, only the start is known.
+    # A source's own session ids may overlap. What a session still going will do is not yet known.
     if (going := visits.end >= known_at).any():
-        starts = _microseconds(sessions["started_at"])[rows]
-        opening = (False, 1, starts, visits.host, recoded("entry_page", pages))
+        opening = (False, 1, known_at, visits.host, -1)
         return Visits(*(np.where(going, *pair) for pair in zip(opening, visits, strict=True)))
     return visits
 

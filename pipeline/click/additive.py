@@ -5,6 +5,7 @@ Each term is a table of weights with a normal prior, whose width is learned from
 the same learner suits a hundred rows and a hundred thousand.
 """
 
+import math
 from collections.abc import Iterable, Sequence
 from itertools import combinations
 
@@ -96,7 +97,7 @@ class AdditiveFit:
         return bool(chosen)
 
     def _size(self, term: Term) -> int:
-        return int(np.prod([self._sizes[attribute] for attribute in term]))
+        return math.prod(self._sizes[attribute] for attribute in term)
 
     def _derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         chances = logistic(self.log_odds)

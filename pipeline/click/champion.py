@@ -63,8 +63,8 @@ def _base_rate(window: Window) -> Champion:
     return Champion(
         Model(Vocabulary([]), rate, log_odds_of(rate)),
         shortage=(
-            f"Too little data: of the landings since {window.days[0]}, {window.clicks:,} had a click "
-            f"and {window.leaves:,} had none, and training takes {LEAST_PER_CLASS} of each."
+            f"Too little data: of the landings since {window.days[0]}, {window.clicks:,} had a "
+            f"click and {window.leaves:,} had none, and training takes {LEAST_PER_CLASS} of each."
         ),
     )
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Protocol
 
@@ -101,7 +101,9 @@ class DayModels:
         return {
             "day": str(self.day),
             "shortage": self.shortage,
-            "vocabularies": [list(map(asdict, one.attributes)) for one in vocabularies],
+            "vocabularies": [
+                [[a.name, a.values, a.edges] for a in one.attributes] for one in vocabularies
+            ],
             "findings": self.findings.patterns,
             "models": {
                 name: {
@@ -122,7 +124,7 @@ class DayModels:
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> "DayModels":
         vocabularies = [
-            Vocabulary(Attribute(**fields) for fields in one) for one in stored["vocabularies"]
+            Vocabulary(Attribute(*fields) for fields in one) for one in stored["vocabularies"]
         ]
         models = {
             name: Model(

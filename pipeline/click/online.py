@@ -42,7 +42,7 @@ class Method:
 
 
 class Learners:
-    """Every method, as it stands after each day. One that cannot be trained keeps its last model."""
+    """Every method, as it stands after each day. One short of data keeps its last model."""
 
     def __init__(self, settings: Settings, windows: Sequence[int]) -> None:
         self._settings, self._windows = settings, sorted(set(windows))

@@ -38,7 +38,7 @@ class Tree:
         return self._log_odds[self._tree.apply(self._features(codes, count))]
 
     def _features(self, codes: Codes, count: int) -> sparse.csr_array:
-        """A column for each pattern and each code, after an empty one: a tree needs at least one."""
+        """A column for each pattern and each code, after an empty one: a tree needs one."""
         covers = [
             np.zeros(count, bool),
             *(self.vocabulary.covers(p, codes) for p in self._patterns),

@@ -1,7 +1,7 @@
 """From a shard of a day's sessions to its landings: the one place where attributes are made."""
 
 import glob
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,28 +27,37 @@ COPIED = {
     "campaign": "campaign_name",
     "network": "network",
 }
-TEXTS = [*COPIED.values(), "entry_page", "referrer", "user_agent", "properties", "bot_reason"]
+PARSED = ["referrer", "user_agent", "properties"]
+TEXTS = [*COPIED.values(), "entry_page", *PARSED]
 # A busy site looks back fewer days, so that a day's cost stays in proportion to its size.
 HISTORY_SESSIONS = 8_000_000
 LEAST_HISTORY_DAYS = 4
+# About so many requests from the start of a day are enough to show the site's own hosts.
+OWN_HOST_REQUESTS = 100_000
 
 
 def landings_of(job: Job) -> pa.Table:
     [file] = job.files("sessions", [job.day])
-    sessions = _read_sessions(file, {*KEPT, *TEXTS, *history.COLUMNS, "is_landing"}, job.shard)
-    is_wanted = pc.and_(sessions["is_landing"], sessions["bot_reason"].is_null())
+    columns = list({*KEPT, *TEXTS, *history.COLUMNS, "is_landing", "bot_reason"})
+    sessions = _read_shard(file, columns, job.shard)
+    is_wanted = pc.and_(sessions["is_landing"], sessions["bot_reason"].is_null()).to_numpy()
+    earlier = (_read_shard(path, history.COLUMNS, job.shard) for path in _history_files(job))
+    visits = history.history_attributes(sessions, earlier, is_wanted)
     landings = sessions.select([*KEPT, *TEXTS])
-    if not pc.all(is_wanted, min_count=0).as_py():
+    del sessions
+    if not is_wanted.all():
         landings = landings.filter(is_wanted)
-    texts = {name: _without_unused(as_coded(landings[name])) for name in TEXTS}
-    earlier = (_read_sessions(path, history.COLUMNS, job.shard) for path in _history_files(job))
+
+    texts = {name: as_coded(landings[name]) for name in TEXTS}
+    texts |= {name: _without_unused(texts[name]) for name in PARSED}
+    landings = landings.select(KEPT)
     starts = landings["started_at"].cast(pa.int64()).to_numpy()
     attributes = {
         **{name: texts[column] for name, column in COPIED.items()},
         **time_attributes(starts, job.day, job.settings.zone, job.settings.attributes.holidays),
         **agent_attributes(texts["user_agent"]),
-        **referrer_attributes(texts["referrer"], texts["host"], _own(job, file, texts["host"])),
-        **history.history_attributes(sessions, earlier, np.flatnonzero(is_wanted.to_numpy())),
+        **referrer_attributes(texts["referrer"], texts["host"], _own(job, texts["host"])),
+        **visits,
         "entry_page": _page_groups(job, texts["entry_page"], texts["host"]),
         "entry_folder": folders_of(texts["entry_page"]),
     }
@@ -63,26 +72,20 @@ def landings_of(job: Job) -> pa.Table:
     )
 
 
-def _read_sessions(file: Path, columns: Collection[str], shard: Shard) -> pa.Table:
-    sessions = _read_shard(file, list({*columns, "pages"} - {"exit_page"}), shard)
-    exits = [
-        pages.values.take(pages.offsets.to_numpy()[1:] - 1) for pages in sessions["pages"].chunks
-    ]
-    kind = sessions["pages"].type.value_type
-    return sessions.drop_columns("pages").append_column("exit_page", pa.chunked_array(exits, kind))
-
-
 def _read_shard(file: Path, columns: Sequence[str], shard: Shard) -> pa.Table:
-    reader = pq.ParquetFile(file, read_dictionary=[*TEXTS, "pages.list.element"])
+    reader = pq.ParquetFile(file, read_dictionary=[*TEXTS, "exit_page", "bot_reason"])
     if shard.count == 1:
         return reader.read(columns)
     first, last = shard.bounds.values()
-    visitors = reader.read(["visitor_id"])["visitor_id"].to_numpy()
-    start, end = np.searchsorted(visitors, first), np.searchsorted(visitors, last, side="right")
-    sizes = [reader.metadata.row_group(group).num_rows for group in range(reader.num_row_groups)]
-    edges = np.cumsum([0, *sizes])
-    groups = np.flatnonzero((edges[1:] > start) & (edges[:-1] < end)).tolist() or [0]
-    return reader.read_row_groups(groups, columns).slice(start - edges[groups[0]], end - start)
+    place = reader.metadata.schema.names.index("visitor_id")
+    groups = []
+    for group in range(reader.num_row_groups):
+        span = reader.metadata.row_group(group).column(place).statistics
+        if span is None or not span.has_min_max or (span.min <= last and span.max >= first):
+            groups.append(group)
+    sessions = reader.read_row_groups(groups, columns)
+    visitors = sessions["visitor_id"].to_numpy()
+    return sessions[np.searchsorted(visitors, first) : np.searchsorted(visitors, last, "right")]
 
 
 def _without_unused(column: Coded) -> Coded:
@@ -101,12 +104,14 @@ def _history_files(job: Job) -> list[Path]:
     return newest_first[: max(LEAST_HISTORY_DAYS, int((totals <= HISTORY_SESSIONS).sum()))][::-1]
 
 
-def _own(job: Job, sessions: Path, hosts: Coded) -> set[str]:
+def _own(job: Job, hosts: Coded) -> set[str]:
     if given := job.settings.attributes.own_hosts:
         return set(map(domain_of, given))
     if not hosts.null_count:
         return set()
-    counted = job.select("landings/follow_ups", sessions_file=glob.escape(str(sessions)))
+    requests = sum(pq.read_metadata(file).num_rows for file in job.files("requests"))
+    seconds = 25 * 3600 * min(1, OWN_HOST_REQUESTS / requests)
+    counted = job.select("landings/follow_ups", seconds=seconds)
     return own_domains(dict(zip(*counted.to_pydict().values(), strict=True)))
 
 

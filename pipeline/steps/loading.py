@@ -50,7 +50,7 @@ class ClickModel:
         return pa.concat_tables([SCORED.empty_table(), *(_scored(rows, self) for _, rows in days)])
 
     def predict(self, landings: Any) -> np.ndarray:
-        """Click probabilities for rows of `landings`: Arrow, pandas, Polars or a DuckDB relation."""
+        """Click probabilities for rows of `landings`, from Arrow, pandas, Polars or DuckDB."""
         return probabilities_of(scores_of({"champion": self._model}, _table(landings))["champion"])
 
     def patterns(self, landings: Any, target: str = "clickers") -> pa.ListArray:

@@ -52,7 +52,9 @@ def _evaluate(job: "Job") -> None:
     evaluate(job)
 
 
-TRAINING = Step("models", "model", (STORED, "patterns", "models"), _training_needs, _train)
+TRAINING = Step(
+    "models", "model", (STORED, "patterns", "models"), _training_needs, _train, revision=2
+)
 EVALUATION = Step(
     "evaluation",
     "model",

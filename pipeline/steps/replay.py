@@ -40,6 +40,11 @@ def landings_in(planner: Planner, path: Path) -> Iterator[tuple[date, pa.Table]]
             yield day, replay.given_landings(day)
 
 
+class _UncheckedJob(Job):
+    def check(self, table: str, files: Sequence[Path]) -> None:
+        """Checks guard what is published, and take seconds to start."""
+
+
 class _Replay:
     def __init__(
         self, planner: Planner, database: DuckDBPyConnection, scratch: Path, path: Path
@@ -86,7 +91,7 @@ class _Replay:
         folder = Path(mkdtemp(dir=self._scratch))
         connection = self._database.cursor()
         connection.execute("set enable_progress_bar = false")
-        return Job(self._planner.project, day, inputs, needs.facts, folder, connection)
+        return _UncheckedJob(self._planner.project, day, inputs, needs.facts, folder, connection)
 
     def _input(self, name: str, days: Sequence[date]) -> Mapping[date, Sequence[Path]]:
         found = {

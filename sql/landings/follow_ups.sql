@@ -1,26 +1,19 @@
--- One row per referring host, in logs that do not name their own: how many of the requests
--- that it refers open no session. Assets and later pages are referred by the site itself.
-with referred as (
+-- One row per referring host, in logs that do not name their own host: how many requests it
+-- refers after a visitor's first. Assets and later pages are referred by the site itself.
+with early_requests as (
     select
         referrer,
-        count(*) as requests,
-        0 as entries
+        row_number() over (partition by visitor_id order by occurred_at, position) > 1 as follows
     from requests
-    where host is null and referrer is not null
-    group by referrer
-    union all
-    select
-        referrer,
-        0 as requests,
-        count(*) as entries
-    from read_parquet($sessions_file, hive_partitioning = false)
-    where host is null and referrer is not null
-    group by referrer
+    where
+        host is null
+        and occurred_at <= (select min(whole.occurred_at) from requests as whole)
+        + to_seconds($seconds)
 )
 
 select
     lower(regexp_extract(referrer, '//([^/:]+)', 1)) as referring_host,
-    (sum(requests) - sum(entries))::bigint as follow_ups
-from referred
+    count(*) filter (follows) as follow_ups
+from early_requests
 group by referring_host
-having referring_host != '' and sum(requests) >= 2 * sum(entries);
+having referring_host != '' and 2 * follow_ups > count(*);
