@@ -9,6 +9,8 @@ import numpy as np
 import polars as pl
 import pyarrow as pa
 
+TEXT = pa.dictionary(pa.int32(), pa.large_string())
+
 Transform = Callable[[pl.Expr], pl.Expr]
 
 
@@ -21,11 +23,14 @@ class Coded:
 
     @classmethod
     def of(cls, texts: pl.Series) -> Self:
-        categories = pl.Categories.random()
-        coded = texts.cast(pl.String).cast(pl.Categorical(categories))
-        distinct = categories.to_series().cast(pl.String)
-        codes = coded.to_physical().fill_null(len(distinct)).cast(pl.Int32).to_numpy()
-        return cls(codes, distinct.extend_constant(None, 1))
+        """Each value once, with null last."""
+        texts = texts.cast(pl.String)
+        physical = texts.cast(pl.Categorical(pl.Categories.random())).to_physical().cast(pl.Int32)
+        count = int(physical.fill_null(-1).to_numpy().max(initial=-1)) + 1
+        codes = physical.fill_null(count).to_numpy()
+        examples = np.zeros(count + 1, np.uint32)
+        examples[codes] = np.arange(len(codes), dtype=np.uint32)
+        return cls(codes, texts.gather(examples[:count]).extend_constant(None, 1))
 
     @classmethod
     def plain(cls, values: pl.Series) -> Self:
@@ -73,15 +78,14 @@ class Coded:
     def to_arrow(self) -> pa.DictionaryArray:
         """Without unused values, which would carry the text of dropped lines into the file."""
         if self.is_empty:
-            return pa.nulls(len(self.codes), pa.dictionary(pa.int32(), pa.large_string()))
+            return pa.nulls(len(self.codes), TEXT)
         is_used = np.zeros(len(self.values), bool)
         is_used[self.codes] = True
         used = Coded.of(self.values.set(pl.Series(~is_used), None))
-        indices = pl.Series(self.spread(used.codes))
-        indices = indices.set(indices == len(used.values) - 1, None)
-        return pa.DictionaryArray.from_arrays(
-            indices.to_arrow(), used.values[:-1].to_arrow(), safe=False
-        )
+        indices, dictionary = self.spread(used.codes), used.values[:-1].to_arrow()
+        is_valid = np.packbits(indices != len(dictionary), bitorder="little")
+        buffers = [pa.py_buffer(is_valid), pa.py_buffer(indices)]
+        return pa.DictionaryArray.from_buffers(TEXT, len(indices), buffers, dictionary)
 
 
 def first_of(columns: list[Coded]) -> Coded:
@@ -98,5 +102,5 @@ def rewrite(values: pl.Series, pattern: str, function: Callable[[str], str | Non
     if not matches.any():
         return values
     few = Coded.of(values.filter(matches))
-    results = pl.Series([text and function(text) for text in few.values], dtype=pl.String)
+    results = pl.Series([text and function(text) for text in few.values.to_list()], dtype=pl.String)
     return values.clone().scatter(matches.arg_true(), few.having(results).dense())

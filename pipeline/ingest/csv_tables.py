@@ -18,6 +18,7 @@ from pipeline.ingest.tables import TableReader, table_settings
 from pipeline.settings.sources import Source
 
 LAYOUT_BYTES = 1 << 15
+LIKE_A_TIME = re.compile(r"\d[:.]\d\d|\d{10}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,19 +72,20 @@ class CsvReader(TableReader):
     ) -> Iterator[tuple[int, list[str]]]:
         """Rows with stray quotes, padding or line breaks. Their further lines are skipped."""
         rows = np.flatnonzero(~is_regular)
-        irregular = dict(zip(rows.tolist(), texts.gather(rows).to_list(), strict=True))
-        for row, text in irregular.items():
+        for row, text in zip(rows.tolist(), texts.gather(rows).to_list(), strict=True):
             if verdicts[row] == Verdict.SKIPPED:
                 continue
             cells, last = self._cells(text), row
-            # A well-formed row is never taken for part of a cell, so a lone quote eats nothing.
-            while text.count('"') % 2 and not cells and last + 1 in irregular:
+            further = texts.slice(row + 1, LONGEST_RECORD_LINES) if not cells else ()
+            for line in further if text.count('"') % 2 else ():
                 last += 1
-                text += "\n" + irregular[last]
-                if last - row >= LONGEST_RECORD_LINES:
+                # A whole row is never taken for part of a cell, so a lone quote eats nothing.
+                if is_regular[last] and LIKE_A_TIME.search(line):
                     break
-                if re.fullmatch(self._row_pattern, text):
+                text += "\n" + line
+                if text.count('"') % 2 == 0:
                     cells = self._cells(text)
+                    break
             if cells:
                 verdicts[row + 1 : last + 1] = Verdict.SKIPPED
                 yield row, cells

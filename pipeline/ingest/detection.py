@@ -92,23 +92,20 @@ def _text(head: bytes, source: Source) -> Reader | None:
 
 
 def _best_preset(sample: list[str], source: Source) -> str | None:
+    """The first that fits the first line. After junk, the one that fits most lines."""
     for name in log_formats.PRESETS:
-        patterns = _compiled(log_formats.preset(name, source))
-        if sample and any(pattern.match(sample[0]) for pattern in patterns):
+        if sample and re.match(_pattern(name, source), sample[0]):
             return name
+    quoted = pl.Series([line for line in sample if '" ' in line and line[0] != "{"], dtype=str)
     counts = {
-        name: pl.Series(sample, dtype=pl.String)
-        .str.contains("|".join(template.pattern for template in log_formats.preset(name, source)))
-        .sum()
-        for name in (log_formats.SERVER_PRESETS + ("alb", "elb") if sample else ())
-        if sample[0].lstrip()[0] != "{" and any('" ' in line for line in sample)
+        name: quoted.str.contains(_pattern(name, source)).sum()
+        for name in (log_formats.PRESETS if len(quoted) else ())
     }
     return max(counts, key=counts.__getitem__) if any(counts.values()) else None
 
 
-@lru_cache(maxsize=64)
-def _compiled(templates: tuple[Template, ...]) -> list[re.Pattern[str]]:
-    return [re.compile(template.pattern) for template in templates]
+def _pattern(preset: str, source: Source) -> str:
+    return "|".join(template.pattern for template in log_formats.preset(preset, source))
 
 
 @lru_cache(maxsize=64)

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.errors import DataError
-from pipeline.ingest.coded import Coded
+from pipeline.ingest.coded import TEXT, Coded
 from pipeline.warehouse.contracts import contract
 from pipeline.warehouse.ledger import Ledger, Part
 from pipeline.warehouse.storage import Store, digest_of
@@ -25,7 +25,6 @@ MOST_SMALL_PARTS = 8
 MOST_WAITING_ROWS = 600_000
 MOST_OPEN_PARTS = 100
 
-TEXT = pa.dictionary(pa.int32(), pa.large_string())
 ARROW_TYPES = {
     "date": pa.date32(),
     "timestamptz": pa.timestamp("us", "UTC"),

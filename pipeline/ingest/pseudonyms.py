@@ -73,7 +73,7 @@ def subnet_ids(key: bytes, addresses: Sequence[str]) -> list[int]:
 
 
 def text_ids(key: bytes, field: str, texts: Sequence[str]) -> list[int]:
-    """`cookie_id` for the field 'cookie', `visitor_id` for 'visitor', `session_key` for 'session'."""
+    """The pseudonyms of values of the field 'visitor', 'session' or 'cookie'."""
     return of_texts(key, field, pl.Series(texts, dtype=pl.String)).tolist()
 
 

@@ -16,6 +16,8 @@ from pipeline.ingest.streams import LONGEST_LINE
 
 _memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
 _memcmp = types.ExternalFunction("memcmp", types.intc(types.intp, types.intp, types.intp))
+_memcpy = types.ExternalFunction("memcpy", types.intp(types.intp, types.intp, types.intp))
+_TILE_LINES = 256
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST_PROBE = 64
 
@@ -32,23 +34,64 @@ def scan(
     encoded = [literal.encode() for literal in literals]
     bounds = np.cumsum([0, *map(len, encoded)])
     column_of = np.where(is_wanted, np.cumsum(is_wanted) - 1, -1)
-    starts, is_cut = np.empty(size + 1, np.int64), np.empty(size, bool)
-    spans = np.empty((sum(is_wanted), size, 2), np.int32)
     joined = np.frombuffer(b"".join(encoded), np.uint8)
-    _cut(text, joined, bounds, column_of, starts, is_cut, spans)
+    columns = sum(is_wanted)
+    starts, is_cut = np.zeros(size + 1, np.int64), np.empty(size, bool)
+    codes, counts = np.empty((columns, size), np.int32), np.zeros(columns, np.int64)
+    offsets = np.zeros((columns, size + 1), np.int32)
+    packed = np.empty((columns, len(text)), np.uint8)
+    tables = np.zeros((columns, 1 << (size + size // 2).bit_length()), np.int32)
+    _scan(
+        text,
+        words,
+        joined,
+        bounds,
+        column_of,
+        starts,
+        is_cut,
+        tables,
+        codes,
+        counts,
+        offsets,
+        packed,
+    )
 
     pieces = []
-    for column in spans:
-        codes, offsets = np.empty(size, np.int32), np.zeros(size + 1, np.int64)
-        packed = np.empty(len(text), np.uint8)
-        table = np.full(1 << (2 * size).bit_length(), -1, np.int32)
-        count = _code(text, words, column, table, codes, offsets, packed)
-        buffers = pa.py_buffer(offsets), pa.py_buffer(packed[: offsets[count]].copy())
-        pieces.append(Coded(codes, pl.Series(pa.LargeStringArray.from_buffers(count, *buffers))))
+    for column, count in enumerate(counts):
+        content = packed[column, : offsets[column, count]].copy()
+        values = pa.StringArray.from_buffers(count, *map(pa.py_buffer, (offsets[column], content)))
+        pieces.append(Coded(codes[column], pl.Series(values)))
     return starts, is_cut, pieces
 
 
 @njit(cache=True, nogil=True)
+def _scan(
+    text: np.ndarray,
+    words: np.ndarray,
+    literals: np.ndarray,
+    bounds: np.ndarray,
+    column_of: np.ndarray,
+    starts: np.ndarray,
+    is_cut: np.ndarray,
+    tables: np.ndarray,
+    codes: np.ndarray,
+    counts: np.ndarray,
+    offsets: np.ndarray,
+    packed: np.ndarray,
+) -> None:
+    """A few lines at a time, so that their bytes are still in the cache when they are coded."""
+    spans = np.empty((len(counts), _TILE_LINES, 2), np.int64)
+    for first in range(0, len(is_cut), _TILE_LINES):
+        tile = slice(first, first + _TILE_LINES)
+        _cut(text, literals, bounds, column_of, starts[first:], is_cut[tile], spans)
+        for column in range(len(counts)):
+            counts[column] = _code(
+                text, words, spans[column], tables[column], codes[column, tile],
+                counts[column], offsets[column], packed[column],
+            )  # fmt: skip
+
+
+@njit
 def _cut(
     text: np.ndarray,
     literals: np.ndarray,
@@ -58,9 +101,9 @@ def _cut(
     is_cut: np.ndarray,
     spans: np.ndarray,
 ) -> None:
-    base, at = np.intp(text.ctypes.data), 0
+    base = np.intp(text.ctypes.data)
     for line in range(len(is_cut)):
-        starts[line] = at
+        at = starts[line]
         line_feed = _memchr(base + at, 10, len(text) - at) - base
         end = line_feed - 1 if line_feed > at and text[line_feed - 1] == 13 else line_feed
         fits = at < end <= at + LONGEST_LINE
@@ -72,8 +115,7 @@ def _cut(
                 break
             stop = end
             if piece + 1 < len(column_of):
-                delimiter = literals[bounds[piece + 1]]
-                stop = _memchr(base + at, delimiter, end - at) - base
+                stop = _memchr(base + at, literals[bounds[piece + 1]], end - at) - base
                 # A backslash may escape the delimiter.
                 if stop < at or (stop > at and text[stop - 1] == 92):
                     fits = False
@@ -85,54 +127,59 @@ def _cut(
         if not fits:
             for column in range(len(spans)):
                 spans[column, line, 0] = spans[column, line, 1] = 0
-        is_cut[line] = fits
-        at = line_feed + 1
-    starts[len(is_cut)] = at
+        is_cut[line], starts[line + 1] = fits, line_feed + 1
 
 
-@njit(cache=True, nogil=True)
+@njit
 def _code(
     text: np.ndarray,
     words: np.ndarray,
     spans: np.ndarray,
     table: np.ndarray,
     codes: np.ndarray,
+    count: int,
     offsets: np.ndarray,
     packed: np.ndarray,
 ) -> int:
+    """`table` holds each known value's code plus one; `packed` the values, end to end."""
     base, packed_base = np.intp(text.ctypes.data), np.intp(packed.ctypes.data)
-    mask, count = len(table) - 1, 0
+    mask, code = len(table) - 1, -1
     for line in range(len(codes)):
-        start, length = np.intp(spans[line, 0]), np.intp(spans[line, 1])
+        start, length = spans[line, 0], spans[line, 1]
+        if (
+            line
+            and length == spans[line - 1, 1]
+            and (not length or not _memcmp(base + start, base + spans[line - 1, 0], length))
+        ):
+            codes[line] = code
+            continue
         mixed = np.uint64(length)
         if length < 8:
             for at in range(start, start + length):
-                mixed = (mixed << np.uint64(8)) | np.uint64(text[at])
+                mixed = (mixed << np.uint64(8)) | np.uint64(text[np.uint64(at)])
         else:
             for at in range(start, start + length - 8, 8):
-                mixed = (mixed ^ words[at]) * _MIXER
-                mixed ^= mixed >> np.uint64(32)
+                word = words[np.uint64(at)] * _MIXER
+                mixed = ((mixed << np.uint64(23)) | (mixed >> np.uint64(41))) + word
             mixed ^= words[start + length - 8]
-        mixed *= _MIXER
+        mixed = (mixed ^ (mixed >> np.uint64(29))) * _MIXER
         slot = np.intp(((mixed ^ (mixed >> np.uint64(32))) * _MIXER) >> np.uint64(36)) & mask
         code = -1
         # Giving up merely repeats a value, so colliding input cannot make this quadratic.
         for _ in range(_LONGEST_PROBE):
-            known = table[slot]
+            known = table[slot] - 1
             if known < 0:
                 break
-            if offsets[known + 1] - offsets[known] == length and (
-                _memcmp(base + start, packed_base + offsets[known], length) == 0
+            if offsets[known + 1] - offsets[known] == length and not _memcmp(
+                base + start, packed_base + offsets[known], length
             ):
                 code = known
                 break
             slot = (slot + 1) & mask
         if code < 0:
-            code = table[slot] = count
-            offset = offsets[count]
-            for at in range(length):
-                packed[offset + at] = text[start + at]
-            count += 1
-            offsets[count] = offset + length
+            _memcpy(packed_base + offsets[count], base + start, length)
+            offsets[count + 1] = offsets[count] + length
+            code, count = count, count + 1
+            table[slot] = count
         codes[line] = code
     return count

@@ -114,7 +114,7 @@ def _kept(queries: pl.Series, names: Sequence[str]) -> pl.Series:
         {name: name + "=" + _parameter(Coded.plain(queries), name).values for name in sorted(names)}
     )
     joined = pl.concat_str(pl.all(), separator="&", ignore_nulls=True).replace("", None)
-    return pairs.select(joined).to_series()
+    return without_emails(pairs.select(joined).to_series())
 
 
 def bare_urls(urls: pl.Series) -> pl.Series:
