@@ -79,6 +79,11 @@ schema:
         physicalType: varchar
         required: true
         description: The first page.
+      - name: exit_page
+        logicalType: string
+        physicalType: varchar
+        required: true
+        description: The last page.
       - name: referrer
         logicalType: string
         physicalType: varchar

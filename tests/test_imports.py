@@ -29,5 +29,4 @@ def test_nothing_heavy_loads_until_it_is_needed(code):
 def test_a_run_with_nothing_new_loads_no_engine(site):
     site.write("a.log", hit())
     site.call("run")
-    site.call("run")
     assert loaded_by(command("run"), site.folder) <= {"numpy", "duckdb"}

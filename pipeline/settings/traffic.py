@@ -38,8 +38,8 @@ class BotSettings(Section):
         networks = [ip_network(str(text), strict=False) for text in given]
         for network in networks:
             # Stored pseudonyms are matched by listing the network's members, 65,536 at most.
-            if network.version == 6 and (
-                32 < network.prefixlen < 48 or 64 < network.prefixlen < 112
+            if network.version == 6 and not any(
+                0 <= stored - network.prefixlen <= 16 for stored in (32, 64, 128)
             ):
-                raise ValueError(f"{network}: use a prefix up to /32, /48 to /64, or from /112")
+                raise ValueError(f"{network}: use a prefix of 16 to 32, 48 to 64, or 112 to 128")
         return networks

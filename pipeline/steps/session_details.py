@@ -30,6 +30,7 @@ ENTRY_TEXTS = (
 def with_details(sessions: pa.Table, pages: pa.Array, requests: Sequence[Path]) -> pa.Table:
     """`first_view` numbers a row of `pages`, and `row_place` a row of the requests' files."""
     first_views = sessions["first_view"].to_numpy()
+    counts = sessions["pageview_count"].to_numpy()
     entries = _look_up(requests, sessions["row_place"].to_numpy())
     kept = sessions.drop_columns(["first_view", "row_place", "trail"])
     return pa.table(
@@ -38,7 +39,8 @@ def with_details(sessions: pa.Table, pages: pa.Array, requests: Sequence[Path]) 
             **dict(zip(entries.column_names, entries.columns, strict=True)),
             "session_id": _session_ids(sessions),
             "entry_page": pages.take(first_views),
-            "pages": _paths(pages, first_views, sessions["pageview_count"].to_numpy()),
+            "exit_page": pages.take(first_views + counts - 1),
+            "pages": _paths(pages, first_views, counts),
         }
     )
 

@@ -21,8 +21,12 @@ SHORTEST_KEY = 16
 
 class Project:
     def __init__(
-        self, folder: str | os.PathLike[str] | None = None, settings: Settings | None = None
+        self,
+        folder: str | os.PathLike[str] | None = None,
+        settings: Settings | None = None,
+        key_text: str | None = None,
     ) -> None:
+        self._key_text = key_text or os.environ.get("CLICKSIFT_KEY")
         self.folder = project_folder(folder)
         self.settings = settings or load_settings(self.folder)
         self.store = open_store(self.settings.warehouse, self.folder, self.settings.cache)
@@ -33,7 +37,7 @@ class Project:
     def key(self) -> bytes:
         """32 secret bytes, checked against those that the warehouse was made with."""
         stored = self._stored_format()
-        text = os.environ.get("CLICKSIFT_KEY") or self._key_from_file(may_create=not stored)
+        text = self._key_text or self._key_from_file(may_create=not stored)
         if len(text) < SHORTEST_KEY:
             raise UsageError(f"The pseudonym key needs at least {SHORTEST_KEY} characters.")
         key = hashlib.blake2b(text.encode(), digest_size=32).digest()

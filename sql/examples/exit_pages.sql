@@ -1,6 +1,6 @@
 -- One row per page: where do visits of several pages end?
 select
-    pages[-1] as exit_page,
+    exit_page,
     count(*) as exits
 from sessions
 where bot_reason is null and pageview_count > 1

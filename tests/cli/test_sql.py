@@ -14,14 +14,14 @@ AGENTS = "select user_agent, -1 as n from requests order by position"
 
 @pytest.fixture(autouse=True)
 def requests(site):
-    site.write("a.log", hit(agent="=1+1"), hit(agent=r"\x1b[2Jwiped"))
+    site.write("a.log", hit(agent="=6*7"), hit(agent=r"\x1b[2Jwiped"))
     site.call("ingest")
 
 
 def test_formulas_stay_text_in_csv(site, tmp_path):
     site.call("sql", AGENTS, "--output", tmp_path / "out.csv")
     rows = list(csv.reader((tmp_path / "out.csv").open()))
-    assert rows[:2] == [["user_agent", "n"], ["'=1+1", "-1"]]
+    assert rows[:2] == [["user_agent", "n"], ["'=6*7", "-1"]]
 
 
 def test_control_characters_do_not_reach_the_terminal(site):

@@ -21,6 +21,7 @@ SESSION = {
     "pages": ["/"],
     "is_landing": True,
     "entry_page": "/",
+    "exit_page": "/",
 }
 
 

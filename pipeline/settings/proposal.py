@@ -1,0 +1,84 @@
+"""A first clicksift.toml, and a time zone that fits a log's offsets."""
+
+import json
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo, available_timezones
+
+# Many zones share their offsets, so the best-known ones are tried first.
+LIKELY_ZONES = """
+    UTC America/New_York America/Chicago America/Denver America/Los_Angeles America/Sao_Paulo
+    Europe/London Europe/Berlin Europe/Athens Europe/Moscow Asia/Dubai Asia/Kolkata Asia/Jakarta
+    Asia/Shanghai Asia/Tokyo Australia/Sydney Pacific/Auckland
+"""
+
+TEMPLATE = """\
+# Clicksift's settings. A line that is commented out shows the default, or an example.
+
+# Cuts the days. Choose it before the first run: stored days cannot be cut again.
+timezone = {timezone}  # {timezone_reason}
+
+[[sources]]
+paths = {paths}  # files, folders or patterns, from this folder
+# The format is found for each file: {formats}.
+{source_hints}
+
+[goal]
+# landing = ["*"]        # sessions that start here are predicted; ["/"] for the home page
+# ignore = ["/cookie*"]  # pages that never count as a click
+# reach = ["*"]          # pages that count as a click; ["/checkout/*"] for a conversion
+
+[pages]
+# exclude = ["/admin/*"]   # never page views
+# groups = ["/product/*"]  # treated as one page in models and reports
+
+[sessions]
+# gap_minutes = 30
+
+[bots]
+# networks = ["203.0.113.0/24"]  # your office and your monitors
+
+[model]
+# window_days = 5
+"""
+LOG_HINTS = """\
+# log_format = '...'                   # your nginx log_format or Apache LogFormat, as written
+# trusted_proxies = ["10.0.0.0/8"]     # whose X-Forwarded-For to believe
+# keep_parameters = ["id"]             # query parameters that name the page"""
+TABLE_HINTS = """\
+# columns = {{ {columns} }}
+# attributes = ["country"]  # further columns that the models may use
+# where = "event = 'view'"  # which rows are page views"""
+
+
+def zone_for(offsets: Mapping[int, datetime]) -> str | None:
+    """A zone that had each offset, in minutes, at its moment."""
+    for name in (*LIKELY_ZONES.split(), *sorted(available_timezones())):
+        zone = ZoneInfo(name)
+        if all(
+            at.astimezone(zone).utcoffset() == timedelta(minutes=m) for m, at in offsets.items()
+        ):
+            return name
+    return None
+
+
+def settings_text(
+    paths: Sequence[str],
+    formats: Sequence[str],
+    table_columns: Mapping[str, Sequence[str]] | None,
+    timezone: str,
+    timezone_reason: str,
+) -> str:
+    columns = (f"{field} = {_toml(names[0])}" for field, names in (table_columns or {}).items())
+    return TEMPLATE.format(
+        timezone=_toml(timezone),
+        timezone_reason=timezone_reason,
+        paths=_toml(paths),
+        formats=", ".join(formats),
+        source_hints=TABLE_HINTS.format(columns=", ".join(columns)) if table_columns else LOG_HINTS,
+    )
+
+
+def _toml(value: str | Sequence[str]) -> str:
+    """JSON's strings and lists are valid TOML."""
+    return json.dumps(value, ensure_ascii=False)
