@@ -1,4 +1,4 @@
-"""The few calls to Airflow's REST API that the launcher and the demo need."""
+"""The few calls to Airflow's REST API that the launcher, the demo and the benchmarks need."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -43,6 +43,12 @@ class Client:
     def runs(self, **query: Any) -> list[dict[str, Any]]:
         return list(self.listing("dags/~/dagRuns", "dag_runs", order_by="id", **query))
 
+    def task_instances(
+        self, dag_id: str = "~", run_id: str = "~", **query: Any
+    ) -> list[dict[str, Any]]:
+        path = f"dags/{dag_id}/dagRuns/{run_id}/taskInstances"
+        return list(self.listing(path, "task_instances", order_by="id", **query))
+
     def has_dags(self) -> bool:
         return {dag["dag_id"] for dag in self.listing("dags", "dags")} >= {*map(dag_id_of, STAGES)}
 
@@ -51,6 +57,16 @@ class Client:
 
     def is_idle(self) -> bool:
         return not self.runs(state=["queued", "running"])
+
+    def backfill(self, first: str, last: str, at_once: int = 8, backwards: bool = False) -> None:
+        body = {
+            "dag_id": dag_id_of("warehouse"),
+            "from_date": first,
+            "to_date": last,
+            "run_backwards": backwards,
+            "max_active_runs": at_once,
+        }
+        self.call("POST", "backfills", body)
 
     def trigger(self, day: date) -> str:
         body = {"logical_date": None, "conf": {"day": str(day)}}

@@ -24,12 +24,13 @@ DAY = Param(
     title="Day",
     description="In the project's time zone. Left empty: the logical date, or else yesterday.",
 )
-# A task that waits for another run gives up its slot meanwhile.
+# A task that waits for another run gives up its slot, at first for 5 s or more: Airflow takes one
+# that comes back before its worker has reported for a task that was killed, and retries it.
 WAITING: dict[str, Any] = {
     "mode": "reschedule",
-    "poke_interval": 3,
+    "poke_interval": 10,
     "exponential_backoff": True,
-    "max_wait": 60,
+    "max_wait": 30,
     "timeout": timedelta(days=7),
 }
 NAMED: dict[str, Any] = {"map_index_template": "{{ task.op_kwargs['name'] }}"}

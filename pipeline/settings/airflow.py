@@ -15,7 +15,7 @@ class Notifier(BaseModel):
 
 class AirflowSettings(Section):
     hour: int = Field(1, ge=0, le=23)
-    retries: int = Field(2, ge=0)
+    retries: int = Field(2, ge=1)
     retry_seconds: int = Field(30, ge=1)
     timeout_minutes: int = Field(180, ge=1)
     silence_hours: float = Field(26, ge=0)

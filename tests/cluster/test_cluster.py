@@ -12,7 +12,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from pipeline.simulation import simulate_logs
 from tests.cluster.stack import PATH, native_stack
-from tests.orchestration.driving import WAREHOUSE, backfill, task_instances, wait_until
+from tests.orchestration.driving import WAREHOUSE, wait_until
 from tests.orchestration.tables import assert_same_tables
 from tests.support import KEY, Site
 
@@ -84,7 +84,7 @@ def kill_a_worker_in_mid_task(cluster):
     """It is frozen first, to be sure that the task has not ended. Gives the task, or None."""
 
     def running():
-        tasks = task_instances(cluster.client, state="running")
+        tasks = cluster.client.task_instances(state="running")
         return [task for task in tasks if task["task_id"].startswith(("shard_", "merge_"))]
 
     assert not cluster.client.is_idle(), "the backfill ended before a worker could be killed"
@@ -113,12 +113,12 @@ def assert_settles_like_the_command(cluster):
 def test_a_backfill_survives_a_killed_worker(cluster):
     cluster.send()
     cluster.send()
-    backfill(cluster.client, "2026-03-10T00:00Z", "2026-03-11T23:59Z", backwards=True)
+    cluster.client.backfill("2026-03-10T00:00Z", "2026-03-11T23:59Z", backwards=True)
     killed = wait_until(lambda: kill_a_worker_in_mid_task(cluster), pause=0.2)
     assert_settles_like_the_command(cluster)
 
     same = ("dag_id", "dag_run_id", "task_id", "map_index")
-    [again] = [t for t in task_instances(cluster.client) if all(t[k] == killed[k] for k in same)]
+    [again] = [t for t in cluster.client.task_instances() if all(t[k] == killed[k] for k in same)]
     assert again["try_number"] > killed["try_number"]
     for name in WORKERS:
         assert any((cluster.stack.folder / f"cache-{name}").rglob("*.parquet")), f"{name} idled"

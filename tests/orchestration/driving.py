@@ -6,22 +6,6 @@ WAREHOUSE = "clicksift_warehouse"
 PATIENCE_SECONDS = 900
 
 
-def backfill(client, first, last, at_once=10, backwards=False):
-    body = {
-        "dag_id": WAREHOUSE,
-        "from_date": first,
-        "to_date": last,
-        "run_backwards": backwards,
-        "max_active_runs": at_once,
-    }
-    client.call("POST", "backfills", body)
-
-
-def task_instances(client, dag_id="~", run_id="~", **query):
-    path = f"dags/{dag_id}/dagRuns/{run_id}/taskInstances"
-    return list(client.listing(path, "task_instances", order_by="id", **query))
-
-
 def log_of(client, task):
     """The messages of the task's last try, outside the groups that the UI folds away."""
     path = "dags/{dag_id}/dagRuns/{dag_run_id}/taskInstances/{task_id}/logs/{try_number}"

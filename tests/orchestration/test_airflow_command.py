@@ -19,7 +19,7 @@ import pytest
 from pipeline.orchestration.client import Client
 from pipeline.simulation import simulate_logs
 from pipeline.warehouse.ledger import read_ledger
-from tests.orchestration.driving import WAREHOUSE, backfill, log_of, task_instances, wait_until
+from tests.orchestration.driving import WAREHOUSE, log_of, wait_until
 from tests.orchestration.tables import assert_same_tables
 from tests.support import Site, hit
 
@@ -27,6 +27,8 @@ from tests.support import Site, hit
 ZONE = 'timezone = "America/New_York"'
 SETTINGS = """{zone}
 shards = {shards}
+[airflow]
+retry_seconds = 2
 [[airflow.notifiers]]
 use = "tests.orchestration.notifier.FileNotifier"
 path = "{folder}/alerts.txt"
@@ -91,7 +93,7 @@ def test_the_scheduled_run_tells_the_notifier_of_a_source_without_logs(airflow):
 
 def test_a_backfill_backwards_and_in_parallel_equals_the_command(airflow):
     simulate_logs(airflow.site.logs, date(2026, 3, 8), days=2, sessions_per_day=300)
-    backfill(airflow.client, "2026-03-06T00:00-05:00", "2026-03-09T23:59-04:00", backwards=True)
+    airflow.client.backfill("2026-03-06T00:00-05:00", "2026-03-09T23:59-04:00", backwards=True)
     wait_until(airflow.client.is_idle)
     assert_same_as_the_command(airflow)
 
@@ -100,7 +102,7 @@ def test_a_backfill_backwards_and_in_parallel_equals_the_command(airflow):
         f"2026-03-0{day}": "success" for day in (6, 7, 8, 9)
     }
     assert runs["2026-03-06"]["note"] == "2026-03-06 is missing: no logs."
-    shards = task_instances(airflow.client, task_id="shard_landings", state="success")
+    shards = airflow.client.task_instances(task_id="shard_landings", state="success")
     assert sorted(task["rendered_map_index"] for task in shards) == [
         f"2026-03-0{day} shard {shard} of 3" for day in (7, 8, 9) for shard in (1, 2, 3)
     ]
@@ -108,13 +110,13 @@ def test_a_backfill_backwards_and_in_parallel_equals_the_command(airflow):
 
 def test_clearing_a_day_after_a_late_file_equals_the_command(airflow):
     configure(airflow.site, shards=1)
-    before = airflow.site.value("select count(*) from landings")
+    before = airflow.site.value("select count(*) from sessions")
     late = [hit("15:00:00", day="2026-03-08"), hit("15:01:00", "/news", day="2026-03-08")]
     airflow.site.write("late.log", *late)
     run_id = backfill_runs(airflow.client)["2026-03-08"]["dag_run_id"]
     airflow.client.call("POST", f"dags/{WAREHOUSE}/dagRuns/{run_id}/clear", {"dry_run": False})
     wait_until(airflow.client.is_idle)
-    assert airflow.site.value("select count(*) from landings") == before + 1
+    assert airflow.site.value("select count(*) from sessions") == before + 1
     assert_same_as_the_command(airflow)
 
 
@@ -138,7 +140,7 @@ def test_bad_data_fails_at_once_with_the_reason_first(airflow):
     [key] = [p.key for p in parts if (p.table_name, p.day) == ("requests", date(2026, 3, 20))]
     store.write(key, b"damaged")
     run_id = airflow.client.trigger(date(2026, 3, 20))
-    [task] = wait_until(lambda: task_instances(airflow.client, WAREHOUSE, run_id, state="failed"))
+    [task] = wait_until(lambda: airflow.client.task_instances(WAREHOUSE, run_id, state="failed"))
     assert (task["task_id"], task["try_number"]) == ("check_day", 1)
     reason = f"2026-03-20: {store.url(key)} is missing or damaged"
     wait_until(lambda: reason in (airflow.site.folder / "alerts.txt").read_text())

@@ -1,0 +1,91 @@
+"""A backfill of the blog through Airflow's scheduler, beside `clicksift run` on the same days."""
+
+import json
+import os
+import tempfile
+import time
+from datetime import date, datetime
+from pathlib import Path
+
+import click
+
+from pipeline.ingest.intake import ingest
+from pipeline.orchestration.launcher import HOME, local_airflow
+from pipeline.settings import SETTINGS_FILE
+from pipeline.steps.models import TRAINING
+from pipeline.steps.planner import Planner, Task
+from pipeline.steps.registry import STEPS
+from pipeline.steps.running import run_steps
+from pipeline.warehouse.project import Project
+
+ORDERS = {
+    "parallel": ("Backfill, 8 runs at once", 8, False),
+    "backwards": ("Backfill, backwards, 8 runs at once", 8, True),
+    "serial": ("Backfill, one run at a time", 1, False),
+}
+
+
+def new_project(folder: Path, log: Path) -> Project:
+    folder.mkdir()
+    settings = f'timezone = "America/New_York"\n[[sources]]\npaths = [{json.dumps(str(log))}]\n'
+    (folder / SETTINGS_FILE).write_text(settings)
+    return Project(folder)
+
+
+def digests(project: Project, days: list[date]) -> list[object]:
+    """Of the content of every output of these days."""
+    planner = Planner(project)
+    receipts = (planner.receipt(Task(step.name, day)) for step in STEPS for day in days)
+    return [
+        receipt and [output["digest"] for output in receipt["outputs"].values()]
+        for receipt in receipts
+    ]
+
+
+def backfill(project: Project, days: list[date], order: str) -> tuple[float, int, int]:
+    """Seconds, tasks run, and the most times that training can have run."""
+    _, at_once, backwards = ORDERS[order]
+    zone, hour = project.settings.zone, project.settings.airflow.hour
+    first, last = (datetime(*day.timetuple()[:3], hour, tzinfo=zone) for day in (days[0], days[-1]))
+    with local_airflow(project, options={"SCHEDULER__USE_JOB_SCHEDULE": "False"}) as airflow:
+        started = time.monotonic()
+        airflow.client.backfill(first.isoformat(), last.isoformat(), at_once, backwards)
+        airflow.services.wait_for(airflow.client.is_idle, pause=2)
+        seconds = time.monotonic() - started
+        tasks = sum(bool(task["pid"]) for task in airflow.client.task_instances())
+    logs = (project.folder / HOME / "logs").glob("dag_id=*/**/*.log")
+    return seconds, tasks, sum(log.read_text().count(f'"{TRAINING.name} of ') for log in logs)
+
+
+@click.command()
+@click.argument("data", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.option("--days", "count", default=4, help="The first so many days that have logs.")
+@click.option("--order", "orders", type=click.Choice(ORDERS), multiple=True, default=["parallel"])
+def main(data: Path, count: int, orders: tuple[str, ...]) -> None:
+    """DATA holds blog/access.log.gz."""
+    os.environ["CLICKSIFT_KEY"] = "a key for the benchmark"
+    log = data / "blog" / "access.log.gz"
+    with tempfile.TemporaryDirectory() as scratch:
+        reference = new_project(Path(scratch) / "command", log)
+        started = time.monotonic()
+        ingest(reference)
+        days = list(Planner(reference).calendar.days[:count])
+        run_steps(reference, last_day=days[-1])
+        plain = time.monotonic() - started
+        print(f"{len(days)} days with logs, of {(days[-1] - days[0]).days + 1} calendar days.\n")
+        print("| Way | Seconds | Against the command | Tasks run | Models trained | Same bytes |")
+        print("|---|---:|---:|---:|---:|---|")
+        print(f"| `clicksift run` | {plain:.0f} | 1.0 | | {len(days)} | |", flush=True)
+        for order in orders:
+            project = new_project(Path(scratch) / order, log)
+            seconds, tasks, trained = backfill(project, days, order)
+            same = digests(project, days) == digests(reference, days)
+            print(
+                f"| {ORDERS[order][0]} | {seconds:.0f} | {seconds / plain:.1f} | {tasks} "
+                f"| {trained} | {'yes' if same else 'no'} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
