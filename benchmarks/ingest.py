@@ -77,10 +77,13 @@ def write_formats(log: Path, count: int, folder: Path) -> dict[str, Path]:
     )
     rows.with_columns(time=iso).write_csv(paths["CSV"])
     rows.with_columns(pl.col("time").dt.strftime("%FT%T%:z")).write_ndjson(paths["nginx JSON"])
-    headers = {"User-Agent": pl.concat_list("user_agent"), "Referer": pl.concat_list("referrer")}
+    headers = (
+        pl.concat_list("user_agent").alias("User-Agent"),
+        pl.concat_list("referrer").alias("Referer"),
+    )
     rows.select(
         ts=exact.dt.epoch("us") / 1e6,
-        request=pl.struct("method", remote_ip="ip", uri="url", headers=pl.struct(**headers)),
+        request=pl.struct("method", remote_ip="ip", uri="url", headers=pl.struct(headers)),
         status=pl.col("status").cast(int),
     ).write_ndjson(paths["Caddy"])
 
@@ -120,7 +123,7 @@ def measure_ingest(log: Path, folder: Path) -> Measure:
     first = folder / "first.json"
     first.write_text(json.dumps({"time": 1_700_000_000, "page": "/"}))
     ingest(Project(folder / "project"), [str(first)])
-    scan(bytearray(b"any line\n"), 1, [""], [True])
+    scan(b"any line\n", 1, [""], [True])
     measure = timed(lambda: ingest(Project(folder / "project"), [str(log)]).accepted)
     shutil.rmtree(folder / "project")
     return measure

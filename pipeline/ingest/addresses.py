@@ -21,8 +21,6 @@ class Addresses:
         self.texts = texts
         self.words = np.zeros((len(texts), 4), ">u4")
         numbers = _ipv4_numbers(texts)
-        if numbers.has_nulls():
-            numbers = numbers.fill_null(_ipv4_numbers(texts.str.replace(":[0-9]+$", "")))
         self.words[:, 2], self.words[:, 3] = MAPPED, numbers.fill_null(0).to_numpy()
         self.is_valid = numbers.is_not_null().to_numpy(writable=True)
         if numbers.has_nulls():
@@ -74,8 +72,10 @@ class Addresses:
 
 
 def _ipv4_numbers(texts: pl.Series) -> pl.Series:
-    octets = texts.str.splitn(".", 4).struct.unnest().cast(pl.UInt8, strict=False).cast(pl.UInt32)
-    a, b, c, d = octets.get_columns()
+    *first, last = texts.str.splitn(".", 4).struct.unnest()
+    if last.str.contains(":", literal=True).any():
+        last = last.str.splitn(":", 2).struct[0]
+    a, b, c, d = (octet.cast(pl.UInt8, strict=False).cast(pl.UInt32) for octet in (*first, last))
     return ((a * 256 + b) * 256 + c) * 256 + d
 
 
@@ -100,7 +100,7 @@ def clients(peer: Coded, forwarded: Coded, trusted: Sequence[IPv4Network | IPv6N
     if not chains.values.str.contains(",", literal=True).any():
         return chains
     hops = chains.values.str.split(",").to_frame("hop").with_row_index().explode("hop")
-    hops = hops.with_columns(pl.col("hop").str.strip_chars(' "'))
+    hops = hops.with_columns(pl.col("hop").str.strip_chars(' +"').str.strip_prefix("%20"))
     addresses = Addresses(hops["hop"])
     is_socket = hops["hop"].str.starts_with("unix:").fill_null(False).to_numpy()
     is_trusted = addresses.within(trusted) | is_socket

@@ -81,7 +81,9 @@ class Coded:
             return pa.nulls(len(self.codes), TEXT)
         is_used = np.zeros(len(self.values), bool)
         is_used[self.codes] = True
-        used = Coded.of(self.values.set(pl.Series(~is_used), None))
+        used = Coded.of(
+            self.values if is_used.all() else self.values.set(pl.Series(~is_used), None)
+        )
         indices, dictionary = self.spread(used.codes), used.values[:-1].to_arrow()
         is_valid = np.packbits(indices != len(dictionary), bitorder="little")
         buffers = [pa.py_buffer(is_valid), pa.py_buffer(indices)]
@@ -98,8 +100,7 @@ def evaluate(values: pl.Series, transform: Transform) -> pl.Series:
 
 def rewrite(values: pl.Series, pattern: str, function: Callable[[str], str | None]) -> pl.Series:
     """Pass the few values that match through Python."""
-    matches = values.str.contains(pattern).fill_null(False)
-    if not matches.any():
+    if values.null_count() == len(values) or not (matches := values.str.contains(pattern)).any():
         return values
     few = Coded.of(values.filter(matches))
     results = pl.Series([text and function(text) for text in few.values.to_list()], dtype=pl.String)

@@ -33,6 +33,7 @@ class CsvReader(TableReader):
         return f"^{cell}(?:{separator}{cell}){{{len(self.names) - 1}}}$"
 
     def read(self, block: bytes, size: int) -> Lines:
+        block = bytes(block)
         texts = split_lines(block)
         is_regular = texts.str.contains(self._row_pattern)
         lines = Lines.judged(size, Verdict.CELL_COUNT)
@@ -49,7 +50,7 @@ class CsvReader(TableReader):
 
     def _table(self, content: bytes | str) -> pl.DataFrame:
         table = pl.scan_csv(
-            content.encode() + b"\n" if isinstance(content, str) else bytes(content),
+            content.encode() + b"\n" if isinstance(content, str) else content,
             has_header=False,
             separator=self.separator,
             schema={str(index): pl.String for index in range(len(self.names))},

@@ -13,8 +13,8 @@ from pipeline.ingest.csv_tables import LAYOUT_BYTES, csv_reader, find_header
 from pipeline.ingest.discovery import LogFile, open_log
 from pipeline.ingest.ga4 import ga4_reader, is_ga4
 from pipeline.ingest.reader import Reader
-from pipeline.ingest.streams import LONGEST_LINE, as_utf8, count_lines, open_text
-from pipeline.ingest.templates import Template, TemplateReader
+from pipeline.ingest.streams import LONGEST_LINE, as_utf8, open_text
+from pipeline.ingest.templates import TemplateReader
 from pipeline.ingest.w3c import first_directive, w3c_reader
 from pipeline.settings.sources import Source
 
@@ -34,7 +34,7 @@ def detect(file: LogFile, head: bytes, source: Source) -> Reader | None:
     reader = _parquet(file, source) if head.startswith(PARQUET) else _text(head, source)
     if reader is None:
         return None
-    date_order = source.date_order
+    date_order: str | None = source.date_order
     time_format = source.time_format or reader.time_format
     if not (date_order or time_format or head.startswith(PARQUET)):
         date_order = _date_order(file, head, reader, source)
@@ -96,7 +96,9 @@ def _best_preset(sample: list[str], source: Source) -> str | None:
     for name in log_formats.PRESETS:
         if sample and re.match(_pattern(name, source), sample[0]):
             return name
-    quoted = pl.Series([line for line in sample if '" ' in line and line[0] != "{"], dtype=str)
+    quoted = pl.Series(
+        [line for line in sample if '" ' in line and line[0] != "{"], dtype=pl.String
+    )
     counts = {
         name: quoted.str.contains(_pattern(name, source)).sum()
         for name in (log_formats.PRESETS if len(quoted) else ())
@@ -122,17 +124,19 @@ def _date_order(file: LogFile, head: bytes, reader: Reader, source: Source) -> s
     """Whether dates like 03/04/2026 start with the day, as told by any such date in the file."""
     if reader.name in log_formats.PRESETS or not re.search(times.NUMERIC_DATE.encode(), head):
         return None
-    example = None
+    ambiguous: list[str] = []
     with open_text(file, source.encoding) as text:
         text.skip_lines(reader.head_lines)
-        for block in text.blocks_to_the_end():
-            block = as_utf8(block)[0]
-            lines = reader.read(block, count_lines(block))
-            order, ambiguous = times.order_shown_by(times.spelled_times(lines).values)
-            example = example or ambiguous
-            if order or not example:
-                return order
+        for block, count in text.blocks_to_the_end():
+            dates = times.numeric_dates(reader.read(as_utf8(block)[0], count))
+            orders = [times.order_of(date) for date in dates]
+            if "dmy" in orders or "mdy" in orders or not dates:
+                lead = orders.count("dmy") - orders.count("mdy")
+                return "dmy" if lead > 0 else "mdy" if lead < 0 else None
+            ambiguous += [date for date in dates if times.order_of(date) != "either"]
+    if not ambiguous:
+        return None
     raise DataError(
-        f"has dates like {example}, which may start with the day or with the month. "
+        f"has dates like {ambiguous[0]}, which may start with the day or with the month. "
         'Set date_order = "dmy" or "mdy" under [[sources]]'
     )

@@ -58,8 +58,10 @@ def find_logs(project: Project, logs: Sequence[str]) -> tuple[list[LogFile], lis
         for number, source in enumerate(sources)
         for pattern in source.paths
     ]
-    own = (project.store.url(""), project.reports.url(""))
-    own += tuple(str(project.folder / name) for name in (SETTINGS_FILE, KEY_FILE))
+    own = (
+        *(store.url("") for store in (project.store, project.reports)),
+        *(str(project.folder / name) for name in (SETTINGS_FILE, KEY_FILE)),
+    )
     inside = f"{project.folder}{os.sep}"
     found: dict[str, LogFile] = {}
     unmatched = []

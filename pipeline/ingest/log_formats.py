@@ -152,6 +152,8 @@ def _slots(text: str) -> Iterator[Slot]:
             pattern = IN_QUOTES
         elif name in HOP_LISTS and stop == " ":
             pattern = '[^ ,"]+(?:, ?[^ ,"]+)*'
+        elif name.startswith("upstream_") and stop == " ":
+            pattern = "[^ ,]*(?:(?:, ?| : )[^ ,]+)*"
         elif name == "remote_user" and after.startswith(" ["):
             pattern = r"[^ ]*|[^ \-][^\[]*"
         elif name == "request" and stop == " " and not is_quoted:
@@ -162,6 +164,6 @@ def _slots(text: str) -> Iterator[Slot]:
             pattern = f"[^{stop}]*" if stop else ".*" if is_last else "[^ ?]*"
         if is_last and name.endswith("bytes_sent"):
             pattern = f"(?:{pattern}){FURTHER_FIELDS}"
-        yield Slot(before, name, pattern, name in SHAPES)
+        yield Slot(before, name, pattern, name in (*SHAPES, *HOP_LISTS) or "upstream_" in name)
     if literals[-1] or not names:
         yield Slot(literals[-1], "", FURTHER_FIELDS)

@@ -12,10 +12,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.errors import DataError
-from pipeline.ingest.columns import OBVIOUS_NAMES, map_columns, plain_name
+from pipeline.ingest.columns import OBVIOUS_NAMES, map_columns, plain_name, used_columns
 from pipeline.ingest.reader import Lines, Verdict, split_lines
-from pipeline.ingest.streams import LONGEST_LINE
-from pipeline.ingest.tables import TableReader, table_settings, where_names
+from pipeline.ingest.tables import TableReader, require_requests, table_settings, where_names
 from pipeline.settings.sources import Source
 
 PARQUET_BATCH_ROWS = 1 << 16
@@ -48,20 +47,22 @@ class NestedReader(TableReader):
     def read(self, block: bytes | pl.DataFrame, size: int) -> Lines:
         if isinstance(block, pl.DataFrame):
             return self.lines(self.flatten(block))
-        schema = self.json_schema()
-        with suppress(pl.exceptions.PolarsError):
-            table = pl.read_ndjson(bytes(block), schema=schema, ignore_errors=True)
-            if len(table) == size and not _has_long_line(block):
-                return self.lines(self.flatten(table))
         texts = split_lines(block)
         lines = Lines.judged(size, Verdict.NOT_JSON)
         lines.excuse(texts)
-        is_object = texts.str.contains(r"^\s*\{.*\}\s*$").to_numpy()
+        bare = texts.str.strip_chars("\ufeff \t\r")
+        is_object = (bare.str.starts_with("{") & bare.str.ends_with("}")).to_numpy()
         rows = np.flatnonzero(is_object & (lines.verdicts == Verdict.NOT_JSON))
-        if pieces := list(_decodable(texts, rows, schema)):
+        if pieces := list(_decodable(bare, rows, self.json_schema())):
             table = pl.concat(table for _, table in pieces)
             rows = np.concatenate([rows for rows, _ in pieces])
             lines.patch(rows, self.lines(self.flatten(table)))
+        if not self.is_table:
+            # Servers write their own messages to the same stream.
+            has_no_status, has_no_client = (
+                lines[n].holds(pl.Expr.is_null) for n in ("status", "ip")
+            )
+            lines.refuse(has_no_status & has_no_client, Verdict.SKIPPED)
         return lines
 
     @property
@@ -88,12 +89,6 @@ class NestedReader(TableReader):
             raise DataError("is a damaged Parquet file") from None
 
 
-def _has_long_line(block: bytes) -> bool:
-    """May also be true of a line of half the limit."""
-    step = LONGEST_LINE // 2
-    return any(block.find(b"\n", at, at + step) < 0 for at in range(0, len(block), step))
-
-
 def _as_text(column: pl.Series) -> pl.Series:
     if isinstance(column.dtype, pl.Datetime):
         # Typed times keep their zone, and need no parsing.
@@ -108,11 +103,18 @@ def _as_text(column: pl.Series) -> pl.Series:
 def _decodable(
     texts: pl.Series, rows: np.ndarray, schema: dict[str, Any]
 ) -> Iterator[tuple[np.ndarray, pl.DataFrame]]:
-    """Halve the rows until the broken ones stand alone."""
+    """The rows that can be decoded, found by halving until the broken ones stand alone."""
     if not len(rows):
         return
+    objects = texts.gather(rows)
+    with suppress(pl.exceptions.PolarsError):
+        table = objects.str.json_decode(pl.Struct(schema)).struct.unnest()
+        if len(table) == len(rows):
+            yield rows, table
+            return
     try:
-        content = texts.gather(rows).str.join("\n")[0].encode()
+        # Slower on nested members, but it gives an object or a list as text where text is due.
+        content = objects.str.join("\n")[0].encode()
         yield rows, pl.read_ndjson(content, schema=schema, ignore_errors=True)
     except pl.exceptions.PolarsError:
         for half in np.array_split(rows, 2) if len(rows) > 1 else ():
@@ -189,7 +191,7 @@ def json_reader(paths: list[Path], source: Source) -> NestedReader:
         paths = [*(path for path in paths if path[0] != root), (root,)]
     seen = {plain_name(name_of(path)) for path in paths}
     unseen = [tuple(name.split(".")) for name in late if plain_name(name) not in seen]
-    table_settings([name_of(path) for path in paths], source.model_copy(update={"where": None}))
+    require_requests([name_of(path) for path in paths], source)
     is_log = source.format != "table" and {"status", "ip"} <= set(fields)
     return _reader(name, [*paths, *KNOWN_PATHS.get(name, ()), *unseen], source, not is_log)
 
@@ -199,6 +201,6 @@ def _reader(name: str, paths: list[Path], source: Source, is_table: bool) -> Nes
     inner = {path[:length] for path in paths for length in range(1, len(path))}
     by_name = {name_of(path): path for path in paths if path not in inner}
     settings = table_settings(list(by_name), source)
-    needed = {*settings["where_columns"], *(n for _, names in settings["columns"] for n in names)}
+    needed = {*settings["where_columns"], *used_columns(settings["columns"])}
     paths = sorted(by_name[name] for name in needed)
     return NestedReader(name=name, paths=tuple(paths), is_table=is_table, **settings)

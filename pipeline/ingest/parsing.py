@@ -13,19 +13,20 @@ from zoneinfo import ZoneInfo
 import numpy as np
 import polars as pl
 
+from pipeline.errors import DataError
 from pipeline.ingest.coded import Coded
 from pipeline.ingest.discovery import LogFile, server_of, sources_of
 from pipeline.ingest.parts import part_writer
 from pipeline.ingest.reader import REASONS, Verdict
 from pipeline.ingest.reading import FileReader, Outcome, Segment
 from pipeline.ingest.records import Door, Records, to_records
-from pipeline.ingest.streams import BLOCK_BYTES
+from pipeline.ingest.streams import BLOCK_BYTES, BLOCK_LINES
+from pipeline.ingest.summary import listed
 from pipeline.warehouse.ledger import Bar, Ledger, Log, Part
 from pipeline.warehouse.project import Project
 
 LINE_BITS = 31
 MOST_WORKERS = 4
-MOST_BLOCK_LINES = 250_000
 
 Sink = Callable[[pl.DataFrame, dict[str, Coded]], None]
 
@@ -86,7 +87,7 @@ def read_files(
             under_way.append(
                 accountant.submit(accounts.add, block, parsers.submit(_parse, block, door))
             )
-            while len(under_way) > workers + 1:
+            while len(under_way) > workers:
                 under_way.popleft().result()
         for job in under_way:
             job.result()
@@ -100,7 +101,7 @@ def _blocks(segments: Iterator[Segment]) -> Iterator[list[Segment]]:
     for segment in segments:
         is_text = not isinstance(segment.content, pl.DataFrame)
         length = len(segment.content) if is_text else segment.content.estimated_size()
-        if size + length > BLOCK_BYTES or lines + segment.size > MOST_BLOCK_LINES:
+        if size + length > BLOCK_BYTES or lines + segment.size > BLOCK_LINES:
             yield from waiting.values()
             waiting, size, lines = {}, 0, 0
         schema = None if is_text else str(segment.content.schema)
@@ -122,9 +123,17 @@ def _parse(block: list[Segment], door: Door) -> tuple[Records, np.ndarray]:
     else:
         content = contents[0] if len(contents) == 1 else b"".join(contents)
     line_numbers = np.concatenate([np.arange(each.size) + each.first_line for each in block])
-    lines = reader.read(content, len(line_numbers))
-    del content, contents
-    return to_records(lines, line_numbers, reader, door), line_numbers
+    try:
+        lines = reader.read(content, len(line_numbers))
+        del content, contents
+        return to_records(lines, line_numbers, reader, door), line_numbers
+    except pl.exceptions.PolarsError as error:
+        # The library's message may quote the data.
+        names = listed(list(dict.fromkeys(segment.stretch.file for segment in block)))
+        raise DataError(
+            f"{names} could not be read as {reader.name} ({type(error).__name__}). Check the "
+            "types of the columns, and the source's time_format."
+        ) from None
 
 
 class Accounts:

@@ -51,7 +51,7 @@ class Outcome:
             self.refusal = (
                 f"is mostly unreadable as {self.stretches[0].format}, and adds nothing: "
                 f"{rejected:,} of {accepted + rejected:,} lines fail, and {self.first_fault}. "
-                "Check format, log_format, columns and time_format under [[sources]]"
+                "Check format, log_format, columns, date_order and time_format under [[sources]]"
             )
 
 
@@ -153,13 +153,13 @@ class FileReader:
             stretch = self._new_stretch(outcome, log, reader)
             text.skip_lines(reader.head_lines)
             log.finished_lines = stretch.lines = stretch.skipped = reader.head_lines
-        for block in text.blocks(has_quotes=reader.head_lines > 0):
+        for block, count in text.blocks(has_quotes=reader.head_lines > 0):
             stretch = stretch or self._new_stretch(outcome, log, reader)
             block, is_text = as_utf8(block)
             if not is_text and reader.is_table:
                 outcome.notes.append(f"has bytes that are not {source.encoding}; set its encoding")
             for section_reader, section, directive in reader.sections(block, log.directive):
-                size = count_lines(section)
+                size = count if section is block else count_lines(section)
                 yield Segment(
                     outcome, log, stretch, section_reader, section, log.finished_lines + 1, size
                 )

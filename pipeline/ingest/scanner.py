@@ -5,6 +5,7 @@ are left to that expression, so it only has to be right about the lines that it 
 """
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -14,9 +15,9 @@ from numba import njit, types
 from pipeline.ingest.coded import Coded
 from pipeline.ingest.streams import LONGEST_LINE
 
-_memchr = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
-_memcmp = types.ExternalFunction("memcmp", types.intc(types.intp, types.intp, types.intp))
-_memcpy = types.ExternalFunction("memcpy", types.intp(types.intp, types.intp, types.intp))
+_memchr: Any = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
+_memcmp: Any = types.ExternalFunction("memcmp", types.intc(types.intp, types.intp, types.intp))
+_memcpy: Any = types.ExternalFunction("memcpy", types.intp(types.intp, types.intp, types.intp))
 _TILE_LINES = 256
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST_PROBE = 64
@@ -29,7 +30,8 @@ def scan(
 
     A piece follows each literal, and runs up to the first byte of the next one.
     """
-    text = np.frombuffer(block, np.uint8)
+    # Read-only whatever holds the bytes, so that the loops are compiled once.
+    text = np.frombuffer(memoryview(block).toreadonly(), np.uint8)
     words = np.ndarray(len(text) - 7, np.uint64, text, strides=(1,))
     encoded = [literal.encode() for literal in literals]
     bounds = np.cumsum([0, *map(len, encoded)])

@@ -17,6 +17,7 @@ from pipeline.errors import DataError
 from pipeline.ingest.discovery import LogFile, open_log
 
 BLOCK_BYTES = 30 << 20
+BLOCK_LINES = 200_000
 HEAD_BYTES = 1 << 18
 LONGEST_LINE = 1 << 20
 LONGEST_RECORD_LINES = 50
@@ -30,7 +31,7 @@ DECOMPRESSORS: dict[bytes, Any] = {
     b"\x28\xb5\x2f\xfd": lambda file: pa.CompressedInputStream(file, "zstd"),
     b"\x50\x2a\x4d\x18": lambda file: pa.CompressedInputStream(file, "zstd"),
 }
-DAMAGE = (OSError, EOFError, UnicodeError, zlib.error, isal_zlib.error, lzma.LZMAError)
+DAMAGE: Any = (OSError, EOFError, UnicodeError, zlib.error, isal_zlib.error, lzma.LZMAError)
 
 
 class Text:
@@ -66,29 +67,36 @@ class Text:
     def skip_lines(self, count: int) -> None:
         self.skip(sum(len(line) + 1 for line in self.head().split(b"\n", count)[:count]))
 
-    def blocks(self, has_quotes: bool = False) -> Iterator[bytes]:
-        """All finished lines. A line past the limit is replaced by a stand-in just past it."""
-        while self._fill(max(self._block_bytes, len(self._pending) + HEAD_BYTES)):
-            end = self._pending.rfind(b"\n") + 1
+    def blocks(self, has_quotes: bool = False) -> Iterator[tuple[bytes, int]]:
+        """All finished lines, with their number. One past the limit gets a stand-in."""
+        size = self._block_bytes
+        while self._fill(size):
+            end = self._pending.rfind(b"\n", 0, size) + 1
             if has_quotes and (end < len(self._pending) or not self._has_ended):
                 end = _outside_quotes(self._pending, end) or end
-            if end:
-                yield self._take(end)
-            elif len(self._pending) > LONGEST_LINE:
-                while self._fill(self._block_bytes) and b"\n" not in self._pending:
+            count = count_lines(self._pending, end)
+            if count > 2 * BLOCK_LINES:
+                size = end * BLOCK_LINES // count
+            elif count:
+                yield self._take(end), count
+                size = min(self._block_bytes, max(end * BLOCK_LINES // count, HEAD_BYTES))
+            elif self._has_ended and size >= len(self._pending) <= LONGEST_LINE:
+                return
+            elif size <= LONGEST_LINE:
+                size *= 2
+            else:
+                while self._fill(size) and b"\n" not in self._pending:
                     self._take(len(self._pending))
                 self._take(self._pending.find(b"\n") + 1)
-                yield b"x" * (LONGEST_LINE + 1) + b"\n"
-            elif self._has_ended:
-                return
+                yield b"x" * (LONGEST_LINE + 1) + b"\n", 1
+
+    def blocks_to_the_end(self) -> Iterator[tuple[bytes, int]]:
+        yield from self.blocks()
+        if rest := self.rest():
+            yield rest + b"\n", 1
 
     def rest(self) -> bytes:
         return self._take(len(self._pending))
-
-    def blocks_to_the_end(self) -> Iterator[bytes]:
-        yield from self.blocks()
-        if rest := self.rest():
-            yield rest + b"\n"
 
     def _take(self, size: int) -> Any:
         taken, self._pending = self._pending, self._pending[size:]
@@ -178,13 +186,16 @@ def as_utf8(block: bytes) -> tuple[bytes, bool]:
         block = block.replace(b"\0", b"")
     if block.isascii():
         return block, True
-    mended = block.decode(errors="replace").encode()
-    return mended, mended == block
+    try:
+        bounds = np.array([0, len(block)], np.int32)
+        pa.StringArray.from_buffers(1, *map(pa.py_buffer, (bounds, block))).validate(full=True)
+    except pa.ArrowInvalid:
+        return block.decode(errors="replace").encode(), False
+    return block, True
 
 
-def count_lines(block: bytes) -> int:
+def count_lines(block: bytes | bytearray, end: int = -1) -> int:
     """Several times as quick as bytes.count, and other threads can run meanwhile."""
-    content, step = np.frombuffer(block, np.uint8), 1 << 19
-    return sum(
-        int(np.count_nonzero(content[at : at + step] == 10)) for at in range(0, len(block), step)
-    )
+    content, step = np.frombuffer(block, np.uint8, end), 1 << 19
+    pieces = (content[at : at + step] for at in range(0, len(content), step))
+    return sum(int(np.count_nonzero(piece == 10)) for piece in pieces)

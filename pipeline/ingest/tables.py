@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
+from typing import Any
 
 import polars as pl
 
@@ -21,7 +22,7 @@ from pipeline.ingest.columns import (
 from pipeline.ingest.reader import Lines, Reader, Verdict, mapped
 from pipeline.settings.sources import Source
 
-NO_VALUE = ["NULL", "null", "\\N", "NaN", "#N/A"]
+NO_VALUE = ["NULL", "null", "\\N", "NaN", "#N/A", "REDACTED"]
 MOST_WHERE_COLUMNS = 7
 
 
@@ -41,11 +42,14 @@ class TableReader(Reader):
 
     def lines(self, table: pl.DataFrame) -> Lines:
         """From the needed columns, which are texts, except that times may be typed."""
-        fields = dict(self.columns)
-        times = fields.get("time", ())
         columns = {}
         for name in used_columns(self.columns):
-            column = Coded.plain(table[name]) if name in times else Coded.of(table[name])
+            values = table[name]
+            is_time = name in dict(self.columns).get("time", ())
+            if is_time and (values.dtype != pl.String or values.head(100).is_unique().all()):
+                column = Coded.plain(values)
+            else:
+                column = Coded.of(values)
             if column.values.dtype == pl.String:
                 column = column.map(lambda value: pl.when(~value.is_in(NO_VALUE)).then(value))
             columns[name] = column
@@ -67,11 +71,16 @@ class TableReader(Reader):
             raise UsageError(f'where = "{where}" fails on the data; try try_cast.') from None
 
 
-def table_settings(names: Sequence[str], source: Source) -> dict:
-    """The fields of a `TableReader` for a table with these columns."""
+def require_requests(names: Sequence[str], source: Source) -> Mapping:
     mapping = map_columns(tuple(names), source)
     if field := lacking(mapping):
         raise DataError(f"is a table in which {advice(field, names, source)}")
+    return mapping
+
+
+def table_settings(names: Sequence[str], source: Source) -> dict[str, Any]:
+    """The fields of a `TableReader` for a table with these columns."""
+    mapping = require_requests(names, source)
     spelled = {plain_name(name): name for name in names}
     where_columns = []
     for name in where_names(source):

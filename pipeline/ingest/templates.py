@@ -14,6 +14,7 @@ from pipeline.ingest.reader import Lines, Reader, Verdict, mapped, split_lines
 SCAN_FROM_BYTES = 12 << 20
 """Smaller blocks are done before Numba would be loaded."""
 
+SAMPLE_BYTES = 1 << 13
 ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([\\\"/bnrtv]))")
 
 
@@ -54,7 +55,7 @@ class Template:
         columns = dict(zip(self.captured.values(), map(Coded.of, groups), strict=True))
         return self._lines(groups[0].is_not_null().to_numpy(), columns)
 
-    def scan(self, block: bytes, size: int) -> tuple[Lines, np.ndarray]:
+    def scan(self, block: bytes, size: int, is_first: bool) -> tuple[Lines, np.ndarray]:
         """The lines that need no regular expression, and where all lines start."""
         from pipeline.ingest.scanner import scan
 
@@ -68,6 +69,9 @@ class Template:
         columns = {}
         for index, piece in zip(wanted, pieces, strict=True):
             is_valid = piece.values.str.contains(f"^(?:{self.slots[index].pattern})$")
+            if not is_first and index == wanted[-1]:
+                # Further quoted fields may mean something to an earlier template.
+                is_valid &= ~piece.values.str.contains('"', literal=True)
             if not is_valid.all():
                 fits &= piece.spread(is_valid.to_numpy())
             if index in self.captured:
@@ -107,12 +111,21 @@ class TemplateReader(Reader):
         return self.templates[0].mapping
 
     def strict(self) -> Reader:
-        return replace(self, templates=self.templates[:1])
+        """A combined line that is cut short may fit the common format."""
+        names = (self.name, self.templates[0].name)
+        return replace(self, templates=tuple(each for each in self.templates if each.name in names))
+
+    def _scannable(self, block: bytes) -> Template | None:
+        """The first template that fits any of the block's first lines."""
+        sample = split_lines(block[: block.rfind(b"\n", 0, SAMPLE_BYTES) + 1] + b"\n")
+        fitting = (each for each in self.templates if sample.str.contains(each.pattern).any())
+        template = next(fitting, self.templates[0])
+        return template if template.can_be_scanned else None
 
     def read(self, block: bytes, size: int) -> Lines:
         lines = Lines.judged(size, Verdict.MISMATCH)
-        if len(block) >= SCAN_FROM_BYTES and self.templates[0].can_be_scanned:
-            lines, starts = self.templates[0].scan(block, size)
+        if len(block) >= SCAN_FROM_BYTES and (scannable := self._scannable(block)):
+            lines, starts = scannable.scan(block, size, is_first=scannable is self.templates[0])
             rows = lines.rows(Verdict.MISMATCH)
             if not len(rows):
                 return lines

@@ -1,9 +1,11 @@
 """Times in their many spellings, as microseconds since 1970."""
 
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import polars as pl
+import pyarrow as pa
 
 from pipeline.ingest.coded import Coded, evaluate
 from pipeline.ingest.reader import Lines, Reader
@@ -11,6 +13,8 @@ from pipeline.ingest.reader import Lines, Reader
 EARLIEST_MICROSECOND = 631_152_000 * 10**6
 """1990: anything earlier is a clock that was never set, or a number that is no time."""
 
+ISO_CLOCK = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]{1,9})?"
+ISO_OFFSET = "(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)"
 NUMERIC_DATE = r"\b([0-9]{1,2})[/-]([0-9]{1,2})[/-](?:[0-9]{4}|[0-9]{2})\b"
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 SPELLED_OUT = (
@@ -52,20 +56,28 @@ def microseconds(values: pl.Series, reader: Reader, project_zone: str) -> pl.Ser
     return evaluate(result, lambda time: pl.when(time >= EARLIEST_MICROSECOND).then(time))
 
 
-def _parsers(values: pl.Series, reader: Reader, zone: str) -> list[Callable]:
+def _parsers(values: pl.Series, reader: Reader, zone: str) -> Sequence[Callable]:
     if reader.time_format:
         return [partial(_from_format, time_format=reader.time_format, zone=zone)]
     general = [partial(_from_number, zone=zone), partial(_from_words, reader=reader, zone=zone)]
     # The spellings of machines have a quicker way.
-    first = values.drop_nulls().head(1)
-    for shape, time_format in {
-        r"^\d\d/\w{3}/\d{4}:.* [-+]\d{4}$": "%d/%b/%Y:%H:%M:%S %z",
-        r"^\d{4}-\d\d-\d\dT[\d:.]{8,}(Z|[-+][\d:]+)$": "%Y-%m-%dT%H:%M:%S%.f%#z",
-        r"^\d{4}-\d\d-\d\d [\d:]{8}$": "%Y-%m-%d %H:%M:%S",
-    }.items():
-        if first.str.contains(shape).any():
-            return [partial(_from_format, time_format=time_format, zone=zone), *general]
+    first = next(iter(values.drop_nulls().head(1)), "")
+    if re.fullmatch(r"\d\d/\w{3}/\d{4}:.* [-+]\d{4}", first):
+        return [partial(_from_format, time_format="%d/%b/%Y:%H:%M:%S %z", zone=zone), *general]
+    if iso := re.fullmatch(f"{ISO_CLOCK}({ISO_OFFSET})?", first):
+        return [partial(_from_iso, has_offset=bool(iso[1]), zone=zone), *general]
     return general
+
+
+def _from_iso(values: pl.Series, has_offset: bool, zone: str) -> pl.Series:
+    is_iso = values.str.contains(f"^{ISO_CLOCK}{ISO_OFFSET if has_offset else ''}$")
+    texts = values.set(~is_iso.fill_null(False), None).to_arrow()
+    try:
+        times = texts.cast(pa.timestamp("ns", "UTC" if has_offset else None))
+    except pa.ArrowInvalid:
+        # An impossible date: the general parser tells which.
+        return pl.Series(dtype=pl.Int64).extend_constant(None, len(values))
+    return _from_datetimes(pl.Series(times), zone)
 
 
 def _from_datetimes(times: pl.Series, zone: str) -> pl.Series:
@@ -161,12 +173,15 @@ def _from_words(values: pl.Series, reader: Reader, zone: str) -> pl.Series:
     return (local.dt.epoch("us") - offset * 60_000_000).fill_null(_from_datetimes(local, zone))
 
 
-def order_shown_by(values: pl.Series) -> tuple[str | None, str | None]:
-    """'dmy' or 'mdy' if the dates tell, and a date that could be read both ways."""
-    dates = values.str.extract(f"^\\[?({NUMERIC_DATE})").drop_nulls().unique(maintain_order=True)
-    first, second = dates.str.extract_groups(NUMERIC_DATE).struct.unnest().cast(pl.Int64)
-    day_first = ((first > 12) & (second <= 12)).sum()
-    month_first = ((second > 12) & (first <= 12)).sum()
-    order = None if day_first == month_first else "dmy" if day_first > month_first else "mdy"
-    ambiguous = dates.filter((first != second) & (first <= 12) & (second <= 12))
-    return order, ambiguous[0] if len(ambiguous) else None
+def numeric_dates(lines: Lines) -> list[str]:
+    """The distinct dates that are written like 03/04/2026."""
+    dates = spelled_times(lines).values.str.extract(f"^\\[?({NUMERIC_DATE})")
+    return dates.drop_nulls().unique().sort().to_list()
+
+
+def order_of(date: str) -> str | None:
+    """'dmy' or 'mdy' if the date shows it, and 'either' if that makes no difference."""
+    first, second, _ = map(int, re.split("[/-]", date))
+    if first == second or min(first, second) > 12:
+        return "either"
+    return "dmy" if first > 12 else "mdy" if second > 12 else None

@@ -8,6 +8,7 @@ import pytest
 
 from pipeline.errors import DataError, UsageError
 from pipeline.ingest import parts, streams, templates
+from pipeline.ingest.discovery import log_at
 from pipeline.ingest.intake import describe, read_requests
 from tests.support import hit
 
@@ -57,10 +58,12 @@ SAME_REQUEST = {
     "cloudfront": "#Fields: date time x-edge-location c-ip cs-method cs-uri-stem sc-status "
     "cs(Referer) cs(User-Agent)\n2026-03-10\t10:00:05\tAMS1\t192.0.2.1\tGET\t/a\t200\t"
     f"{REFERRER}\t{AGENT.replace(' ', '%2520')}",
-    "caddy": json.dumps(CADDY),
+    "traefik text": f'{CLF} {HEADERS} 7 "site@file" "http://10.0.0.2" 3ms',
+    "caddy": '{"ts": 1773136800.5, "msg": "serving"}\n' + json.dumps(CADDY),
     "traefik": json.dumps(TRAEFIK),
     "nginx json": json.dumps(NGINX),
-    "csv": f'Time,IP,Method,URL,Status,Referer,User Agent\n{AT},192.0.2.1,get,/a,200,{REFERRER},"{AGENT}"',
+    "csv": "Time,IP,Method,URL,Status,Referer,User Agent\n"
+    f'{AT},192.0.2.1,get,/a,200,{REFERRER},"{AGENT}"',
 }
 COLUMNS = ["occurred_at", "network", "method", "page", "status", "referrer", "user_agent"]
 EXPECTED = (AT, "192.0.0.0/16", "GET", "/a", 200, REFERRER, AGENT)
@@ -86,7 +89,8 @@ def test_every_format_gives_the_same_request(site, name, either_parser):
             f"{CLF} {HEADERS}",
         ),
         (
-            r'%{%Y-%m-%d %H:%M:%S}t.%{msec_frac}t %{%z}t %a %m %U%q %>s %D %{Referer}i "%{User-agent}i"',
+            r"%{%Y-%m-%d %H:%M:%S}t.%{msec_frac}t %{%z}t "
+            r'%a %m %U%q %>s %D %{Referer}i "%{User-agent}i"',
             f'2026-03-10 11:00:05.000 +0100 192.0.2.1 GET /a?k=v 200 31 {REFERRER} "{AGENT}"',
         ),
         (
@@ -265,3 +269,23 @@ def test_description(site):
     found = describe(site.write("a.log", hit(zone="-0500"), hit(day="2026-03-11", zone="-0400")))
     assert (found.format, found.columns["ip"]) == ("combined", ["remote_addr"])
     assert list(found.offsets) == [-300, -240]
+
+
+@pytest.mark.parametrize("source", ["", 'trusted_proxies = ["10.0.0.0/8"]'])
+@pytest.mark.parametrize("line", [CLF, f"{CLF} {HEADERS}"])
+def test_a_whole_last_line_needs_no_line_end(site, line, source):
+    assert len(site.read(line, "\n", line, source=source)) == 2
+
+
+def test_the_scanner_leaves_longer_formats_to_their_own_template(site, either_parser):
+    requests = site.read(f"{CLF}\n" * 200, f"{CLF} {HEADERS}\n")
+    assert requests["user_agent"].to_list() == [None] * 200 + [AGENT]
+
+
+def test_blocks_are_bounded_in_lines_too(site, monkeypatch):
+    monkeypatch.setattr(streams, "BLOCK_LINES", 50)
+    content = (hit() * 20 + "\n" * 3000 + "x" * 9000 + "\n" + hit()).encode()
+    with streams.open_text(log_at(site.write("a.log", content)), "utf-8") as text:
+        blocks = list(text.blocks())
+    assert b"".join(block for block, _ in blocks) == content
+    assert all(block.count(b"\n") == count <= 100 for block, count in blocks)
