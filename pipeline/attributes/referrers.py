@@ -134,7 +134,7 @@ def _kind(host: str | None) -> str:
         return "direct"
     if host in KNOWN_HOSTS:
         return KNOWN_HOSTS[host]
-    parts = _split_host(host)
+    parts = _split_host(host.removeprefix("www."))
     if parts.domain in SEARCH_ENGINES and parts.subdomain.rpartition(".")[2] in SEARCH_SUBDOMAINS:
         return "search"
     return "social" if parts.domain in SOCIAL_NETWORKS else "other"

@@ -16,10 +16,8 @@ Term = tuple[int, ...]
 
 PRIOR_VARIANCES = np.geomspace(0.01, 2, 12)[:, None] ** 2
 LARGEST_TABLE = 4096
-CROSSES_PER_ROUND = 4
+CROSSES_PER_ROUND = 8
 CROSSED_ATTRIBUTES = 20
-# The log Bayes factor that a cross must reach, as it is the best of a hundred or so.
-CROSS_EVIDENCE = 5.0
 LARGEST_STEP = 1.5
 
 
@@ -79,7 +77,7 @@ class AdditiveFit:
                 else:
                     slopes -= curvatures * moved
 
-    def add_crosses(self) -> bool:
+    def add_crosses(self) -> None:
         """Add the pairs, or the extensions of crosses in use, that best explain what is left."""
         singles = [term for term in self.tables if len(term) == 1]
         strongest = sorted(singles, key=lambda term: -self._evidence[term])[:CROSSED_ATTRIBUTES]
@@ -93,8 +91,7 @@ class AdditiveFit:
             if self._size(term) <= LARGEST_TABLE
         }
         best = sorted(evidence, key=lambda term: -evidence[term])[:CROSSES_PER_ROUND]
-        self.add(chosen := [term for term in best if evidence[term] > CROSS_EVIDENCE])
-        return bool(chosen)
+        self.add(term for term in best if evidence[term] > 0)
 
     def _size(self, term: Term) -> int:
         return math.prod(self._sizes[attribute] for attribute in term)

@@ -14,10 +14,11 @@ from pipeline.settings import Settings
 
 ROWS_PER_CLASS = 60_000
 LEAST_PER_CLASS = 10
-# What a day counts for, against the next: in the lasting effects, and in the recent changes.
-LASTING_DECAY, RECENT_DECAY = 0.97, 0.6
+# What a day counts for against the next, when fitting what has changed of late.
+RECENT_DECAY = 0.6
 RECENT_BIAS_SPREAD = 0.2
 CROSS_ROUNDS = 2
+SWEEPS = 3
 
 
 class Champion(NamedTuple):
@@ -35,24 +36,19 @@ def train_champion(window: Window, settings: Settings, unseen: Sequence[str] = (
     names = usable_attributes(sample.rows, settings, unseen)
     vocabulary = Vocabulary.learn(sample.rows, names, bins_of(settings))
     codes = [column.astype(np.intp) for column in vocabulary.encode(sample.rows)]
-    singles = [(place,) for place in range(len(codes))]
     prior = log_odds_of(sample.click_rate)
 
-    def start(decay: float, offsets: np.ndarray, bias_spread: float) -> AdditiveFit:
-        weights = decay**sample.ages
-        fit = AdditiveFit(codes, vocabulary.sizes, sample.labels, weights, offsets, bias_spread)
-        fit.add(singles)
-        return fit
+    def fit(weights: np.ndarray, offsets: np.ndarray, bias_spread: float) -> AdditiveFit:
+        started = AdditiveFit(codes, vocabulary.sizes, sample.labels, weights, offsets, bias_spread)
+        started.add((place,) for place in range(len(codes)))
+        started.sweep(SWEEPS)
+        return started
 
-    lasting = start(LASTING_DECAY, prior + _sampling_offsets(window, sample), bias_spread=10)
-    lasting.sweep(3)
+    lasting = fit(np.ones(len(sample.rows)), prior + _sampling_offsets(window, sample), 10)
     for _ in range(CROSS_ROUNDS):
-        if lasting.add_crosses():
-            lasting.sweep(2)
-        else:
-            break
-    recent = start(RECENT_DECAY, lasting.log_odds, RECENT_BIAS_SPREAD)
-    recent.sweep(2)
+        lasting.add_crosses()
+        lasting.sweep(SWEEPS)
+    recent = fit(RECENT_DECAY**sample.ages, lasting.log_odds, RECENT_BIAS_SPREAD)
     tables = {term: table + recent.tables.get(term, 0) for term, table in lasting.tables.items()}
     bias = prior + lasting.bias + recent.bias
     return Champion(Model(vocabulary, sample.click_rate, bias, tables), len(sample.rows))
