@@ -87,7 +87,7 @@ def made_up_days() -> list[IndexDay]:
             **shares,
             **{f"{name}_low": share - 0.02 for name, share in shares.items()},
             **{f"{name}_high": share + 0.02 for name, share in shares.items()},
-            "is_auc_pooled": False,
+            **dict.fromkeys(("is_auc_pooled", "is_cut_short", "has_holes"), False),
             "moved": {},
             "note": None,
             "answers": dict.fromkeys(("data", "model", "change"), ""),

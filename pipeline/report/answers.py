@@ -21,7 +21,7 @@ def _data(report: Report) -> Iterator[str]:
     traffic = report.traffic
     kinds = {fault.kind for fault in report.faults}
     first_hour = next(hour for hour, requests in enumerate(traffic.requests_by_hour) if requests)
-    if kinds & {"missing_server", "missing_hours", "rejects"}:
+    if report.has_holes:
         yield "No."
     if report.hours_compared < 24:
         yield (
@@ -74,8 +74,8 @@ def _model(report: Report) -> Iterator[str]:
 
 def _ranked(ranking: Ranking) -> str:
     figures = (
-        f"AUC {decimal(ranking.auc)}, likely {decimal(ranking.auc_low, 2)} to "
-        f"{decimal(ranking.auc_high, 2)}"
+        f"AUC {decimal(ranking.auc)}, likely {decimal(ranking.auc_low)} to "
+        f"{decimal(ranking.auc_high)}"
     )
     if ranking.auc_high < 0.5:
         return f"ranked visitors worse than chance ({figures})"

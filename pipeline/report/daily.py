@@ -83,6 +83,12 @@ class Report:
     next_pages: dict[str, dict[str, list[Row]]]
 
     @property
+    def has_holes(self) -> bool:
+        return any(
+            one.kind in ("missing_server", "missing_hours", "rejects") for one in self.faults
+        )
+
+    @property
     def champion(self) -> Row | None:
         return next((row for row in self.metrics if row["model"] == "champion"), None)
 

@@ -110,7 +110,7 @@ def _model_charts(report: Report) -> dict[str, Markup]:
             "Lift in each tenth of the landings, by score",
             [f"{decile:g}" for decile, _ in champion["lift"]],
             {"Champion": [lift for _, lift in champion["lift"]]},
-            x_title="Tenth of the landings, highest scores first",
+            x_title="Tenth, highest scores first",
             y_title="Lift",
             y_format="{:.3g}×".format,
         ),

@@ -16,6 +16,7 @@ from pipeline.report.wording import compact, percent, short_day
 MOST_DOTS = 120
 TICKS = 5
 OPEN_MONTHS = 2
+COUNTS = {"landings": "Landings", "bot_sessions": "Sessions of bots"}
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def index_html(days: Sequence[IndexDay], signature: str) -> str:
         months=months,
         open_months=OPEN_MONTHS,
         has_pooled_auc=any(one.headline and one.headline["is_auc_pooled"] for one in days),
-        latest=(complete or reported or [None])[-1],
+        latest=next(reversed(complete or reported), None),
         charts=_charts(days) if len(reported) > 1 else None,
     )
 
@@ -60,7 +61,11 @@ def _charts(days: Sequence[IndexDay]) -> dict[str, Markup]:
         return f"{day:%b %Y}" if len(days) > 300 else short_day(day)
 
     def figures(name: str) -> list[float | None]:
-        return [one.headline.get(name) if one.headline else None for one in days]
+        headlines = (one.headline or {} for one in days)
+        # The counts of a day that has only begun would look like a collapse.
+        return [
+            None if name in COUNTS and h.get("is_cut_short") else h.get(name) for h in headlines
+        ]
 
     def trend(label: str, name: str) -> list[Series]:
         values = figures(name)
@@ -103,6 +108,6 @@ def _charts(days: Sequence[IndexDay]) -> dict[str, Markup]:
                 y_range=(0, max(TICKS, *filter(None, figures(name)), 0)),
                 y_format=compact,
             )
-            for name, label in (("landings", "Landings"), ("bot_sessions", "Sessions of bots"))
+            for name, label in COUNTS.items()
         },
     }

@@ -162,11 +162,11 @@ def _measure(
     clicked, among = rows.clicked[places], rows.clicked if among is None else among
     effect = design_effect(clicked, rows.visitors[places])
     covered, totals = (
-        [np.count_nonzero(labels == outcome) / effect for outcome in (True, False)]
+        [round(int((labels == outcome).sum()) / effect) for outcome in (True, False)]
         for labels in (clicked, among)
     )
-    # A missing outcome counts as a sliver of one, which leaves the interval wide open.
-    return summarise((), covered, [max(total, 1e-9) for total in totals])
+    # An outcome that never occurred counts as one, which leaves the interval wide open.
+    return summarise((), covered, [max(total, 1) for total in totals])
 
 
 def _status(finding: Finding, tested: PatternStatistics, times_found: int) -> Status:

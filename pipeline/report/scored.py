@@ -69,7 +69,7 @@ class ScoredLandings:
 
     @property
     def has_both_outcomes(self) -> bool:
-        return 0 < np.count_nonzero(self.clicked) < len(self)
+        return 0 < int(self.clicked.sum()) < len(self)
 
     @cached_property
     def first_day(self) -> date:
@@ -106,7 +106,7 @@ class ScoredLandings:
         sizes = np.bincount(codes, minlength=len(values) + 1)[:-1]
         floor = max(1, np.sort(sizes)[-limit:].min(initial=len(self)))
         ranked = sorted(np.flatnonzero(sizes >= floor), key=lambda n: (-sizes[n], values[n]))
-        return {f"{attribute}={values[code]}": code for code in ranked[:limit]}
+        return {f"{attribute}={values[code]}": int(code) for code in ranked[:limit]}
 
     def matching(self, items: Sequence[str]) -> np.ndarray:
         for item in items:

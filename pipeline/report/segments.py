@@ -23,7 +23,8 @@ PATTERNS_PER_TARGET = 2
 
 @dataclass(frozen=True)
 class Segment:
-    value: str
+    value: str | None
+    """None for all the smaller ones together."""
     landings: int
     click_rate: float
     ranking: Ranking | None
@@ -68,20 +69,24 @@ def _segments(
 ) -> Iterator[Segment]:
     today = trial.today
     found_on = today.day if searched is trial.rows else today.day - timedelta(days=1)
+    least = max(FEWEST_LANDINGS, SMALLEST_SHARE * len(trial.rows))
+
+    def segment(value: str | None, rows: ScoredLandings, found: list[PatternResult]) -> Segment:
+        # They are searched afresh for each report, so none is newer than another.
+        patterns = [replace(one, status="holding") if one.status == "new" else one for one in found]
+        size = round(len(rows) * today.scale)
+        return Segment(value, size, float(rows.clicked.mean()), judged(rows)[0], patterns)
+
+    others = np.ones(len(trial.rows), bool)
     for item in trial.rows.commonest(attribute, MOST_SEGMENTS):
-        rows = trial.rows.where(trial.rows.matching([item]))
-        if len(rows) < max(FEWEST_LANDINGS, SMALLEST_SHARE * len(trial.rows)):
-            return
-        findings = list(_search(searched.where(searched.matching([item])), settings))
-        results = Trial(rows, today, (item,)).results({found_on: findings})
-        yield Segment(
-            value=item.partition("=")[2],
-            landings=round(len(rows) * today.scale),
-            click_rate=float(rows.clicked.mean()),
-            ranking=judged(rows)[0],
-            # These are searched afresh for each report, so none is newer than another.
-            patterns=[replace(r, status="holding") if r.status == "new" else r for r in results],
-        )
+        if (members := trial.rows.matching([item])).sum() >= least:
+            others &= ~members
+            rows = trial.rows.where(members)
+            findings = list(_search(searched.where(searched.matching([item])), settings))
+            results = Trial(rows, today, (item,)).results({found_on: findings})
+            yield segment(item.partition("=")[2], rows, results)
+    if others.sum() >= least:
+        yield segment(None, trial.rows.where(others), [])
 
 
 def _search(rows: ScoredLandings, settings: Settings) -> Iterator[Finding]:

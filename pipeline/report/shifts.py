@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from typing import NamedTuple, TypeVar
 
 from pipeline.attributes.items import attribute_of, in_words
@@ -17,6 +17,7 @@ FEWEST_LANDINGS = 20
 SMALLEST_SHARE = 0.02
 SMALLEST_SHARE_CHANGE = 0.03
 SMALLEST_LOG_ODDS_CHANGE = 0.4
+SMALLEST_LOSS = 0.0005
 # A slice that was seen only a few times before is taken at today's rate.
 PRIOR_LANDINGS = 10
 SHOWN = 4
@@ -88,7 +89,7 @@ class Shifts:
         }
         # A group and its complement have the same effect; the smaller makes the better story.
         ranked = sorted(self._mix(), key=lambda s: abs(s.effect) * (s.usual_share / 10 - 1))
-        self.mix = _one_per_attribute(ranked)
+        self.mix = _distinct(ranked)
 
     def causes(self, volume: Movement, rate: Movement) -> list[Cause]:
         causes = list(self._volume_cause(volume))
@@ -181,10 +182,11 @@ def worst_misses(today: Summary) -> list[Miss]:
         pairs = ((rate, expected), (1 - rate, 1 - expected))
         excess = landings * sum(p * math.log(p / q) for p, q in pairs if p)
         # Twice the excess is a likelihood-ratio statistic.
-        if landings >= FEWEST_LANDINGS and 2 * excess > STANDARD_ERRORS**2 * today.design_effect:
+        is_real = 2 * excess > STANDARD_ERRORS**2 * today.design_effect
+        if is_real and landings >= FEWEST_LANDINGS and excess >= SMALLEST_LOSS * today.sampled:
             size = round(landings * today.scale)
             misses.append(Miss(item, size, expected, rate, excess / today.sampled))
-    return _one_per_attribute(sorted(misses, key=lambda miss: -miss.excess_log_loss))
+    return _distinct(sorted(misses, key=lambda miss: -miss.excess_log_loss))
 
 
 def miss_cause(miss: Miss) -> Cause:
@@ -208,8 +210,10 @@ def _mix_cause(shift: MixShift, explained: float) -> Cause:
     )
 
 
-def _one_per_attribute(ranked: Sequence[Ranked]) -> list[Ranked]:
-    best: dict[str, Ranked] = {}
+def _distinct(ranked: Sequence[Ranked]) -> list[Ranked]:
+    """The first of each attribute. Two names for the same landings have the same figures."""
+    by_attribute: dict[str, Ranked] = {}
     for entry in ranked:
-        best.setdefault(attribute_of(entry.item), entry)
-    return list(best.values())[:SHOWN]
+        if all(astuple(entry)[1:] != astuple(kept)[1:] for kept in by_attribute.values()):
+            by_attribute.setdefault(attribute_of(entry.item), entry)
+    return list(by_attribute.values())[:SHOWN]

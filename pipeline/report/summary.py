@@ -1,7 +1,7 @@
 """A day boiled down to what the reports of later days compare themselves with."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any, NamedTuple
 
@@ -15,7 +15,7 @@ Row = dict[str, Any]
 VALUES_PER_ATTRIBUTE = 25
 # The details of history keep drifting while a young warehouse fills up.
 DRIFTING = set(HISTORY) - {"earlier_visits"}
-KEPT_LANDINGS = 5_000
+KEPT_LANDINGS = 10_000
 """So many of a day's landings are stored for later reports."""
 THIN_BELOW = 100
 """A day with fewer clicks, or fewer leaves, is too thin to judge patterns on."""
@@ -63,7 +63,7 @@ class Summary:
     def from_json(cls, day: date, stored: Row) -> "Summary":
         slices = {item: Slice(*counts) for item, counts in stored["slices"].items()}
         findings = [Finding(target, tuple(items), x) for target, items, x in stored["findings"]]
-        return cls(**stored | {"day": day, "slices": slices, "findings": findings})
+        return replace(cls(day, **stored), slices=slices, findings=findings)
 
     def to_json(self) -> Row:
         return {name: value for name, value in vars(self).items() if name != "day"}

@@ -12,7 +12,10 @@ INDEX_KEY = "index.html"
 
 def write_index(planner: Planner) -> None:
     """The page carries a signature of what it shows, so an unchanged one costs no rendering."""
-    statuses = list(planner.statuses())
+    statuses, reports = list(planner.statuses()), planner.project.reports
+    if not statuses:
+        reports.delete(INDEX_KEY)
+        return
     receipts = {day: planner.receipt(Task(REPORT.name, day)) for day in planner.calendar.days}
     digests = {
         day: receipt["outputs"]["headline.json"]["digest"]
@@ -20,8 +23,7 @@ def write_index(planner: Planner) -> None:
         if receipt
     }
     signature = xxhash.xxh3_128_hexdigest(repr((REPORT.revision, statuses, digests)).encode())
-    reports = planner.project.reports
-    if not statuses or signature.encode() in (reports.read(INDEX_KEY) or b""):
+    if signature.encode() in (reports.read(INDEX_KEY) or b""):
         return
     from pipeline.report.index import IndexDay, index_html
 

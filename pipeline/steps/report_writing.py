@@ -85,6 +85,8 @@ def _headline(report: Report, today: Summary) -> Row:
         ),
         **(vars(ranking) if ranking else {}),
         "is_auc_pooled": ranking is not None and report.auc.value is None,
+        "is_cut_short": report.hours_compared < 24,
+        "has_holes": report.has_holes,
         "moved": {name: figure.verdict for name, figure in figures.items() if figure.moved},
         "note": causes[0].title if causes else None,
         "answers": answers(report),

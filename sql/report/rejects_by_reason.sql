@@ -2,10 +2,10 @@
 select
     file,
     reason,
-    count(*) as lines,
+    count(*) as line_count,
     min(line_number) as first_line,
     (sum(count(*)) over ())::bigint as all_lines
 from rejects
 group by file, reason
-order by lines desc, file asc, reason asc
+order by line_count desc, file asc, reason asc
 limit 5;

@@ -1,11 +1,13 @@
 import json
 import re
 import shutil
+from datetime import date
 from html.parser import HTMLParser
 
 import pytest
 
 from pipeline.report.charts import Series, band, bar_chart, line_chart
+from pipeline.report.index import IndexDay, index_html
 from tests.support import Site, hit, last_hit
 
 CHROMIUM_FLAGS = [
@@ -110,8 +112,17 @@ def test_the_index_shows_each_day_s_state_and_a_gap_for_the_missing_one(eventful
     assert f"{eventful.days['no logs']}.html" not in index
     assert "The log “logs/south.log” is missing." in Parsed(index).text
     volume = index[index.index('aria-label="Landings by day"') :].partition("</svg>")[0]
-    assert volume.count("line reactive") == 2
-    assert volume.count("<circle") == 10
+    assert volume.count("line reactive") == 1
+    assert volume.count("<circle") == 9
+
+
+def test_the_index_says_why_a_day_failed_and_keeps_one_row_for_a_run_of_missing_days():
+    days = [IndexDay(date(2026, 3, n), "missing", "no requests", None) for n in (1, 2, 3)]
+    days.append(IndexDay(date(2026, 3, 4), "failed", "<em>sessions</em> failed its checks", None))
+    page = Parsed(index_html(days, ""))
+    assert "1 day failed to build. <em>sessions</em> failed its checks" in page.text
+    assert "1–3 Mar" in page.text
+    assert page.links == ["data:,"]
 
 
 def test_reports_are_rewritten_to_the_same_bytes_and_else_left_alone(eventful, tmp_path):
