@@ -22,7 +22,6 @@ from pipeline.ingest.discovery import (
 from pipeline.ingest.summary import IngestSummary
 from pipeline.settings import SETTINGS_FILE
 from pipeline.settings.sources import Source
-from pipeline.warehouse.layout import LEDGER_KEY
 from pipeline.warehouse.ledger import INGEST_LOCK, Ledger, read_ledger
 from pipeline.warehouse.project import Project
 
@@ -129,7 +128,7 @@ def describe(path: str | os.PathLike[str], source: Source | None = None) -> "Des
 
 def _find(project: Project, logs: Sequence[str]) -> tuple[list[LogFile], IngestSummary]:
     has_paths = any(source.paths for source in project.settings.sources)
-    if not logs and not has_paths and project.store.stamp(LEDGER_KEY) is None:
+    if not logs and not has_paths and not read_ledger(project.store).stretches:
         raise UsageError(f"Name a log, or list its path under [[sources]] in {SETTINGS_FILE}.")
     files, unmatched = find_logs(project, logs)
     project.prepare()

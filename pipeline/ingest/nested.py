@@ -18,6 +18,7 @@ from pipeline.ingest.tables import TableReader, require_requests, table_settings
 from pipeline.settings.sources import Source
 
 PARQUET_BATCH_ROWS = 1 << 16
+JSON_SLICE_BYTES = 1 << 19
 DEEPEST_COLUMN = 6
 FIRST = "[0]"
 
@@ -53,7 +54,10 @@ class NestedReader(TableReader):
         bare = texts.str.strip_chars("\ufeff \t\r")
         is_object = (bare.str.starts_with("{") & bare.str.ends_with("}")).to_numpy()
         rows = np.flatnonzero(is_object & (lines.verdicts == Verdict.NOT_JSON))
-        if pieces := list(_decodable(bare, rows, self.json_schema())):
+        schema = self.json_schema()
+        # Decoding takes many times the text's size, so it goes a little at a time.
+        slices = np.array_split(rows, 1 + len(block) // JSON_SLICE_BYTES)
+        if pieces := [piece for each in slices for piece in _decodable(bare, each, schema)]:
             table = pl.concat(table for _, table in pieces)
             rows = np.concatenate([rows for rows, _ in pieces])
             lines.patch(rows, self.lines(self.flatten(table)))

@@ -42,9 +42,7 @@ def remove_requests(project: Project, bars: Iterable[Bar]) -> int:
     with store.lock(INGEST_LOCK):
         ledger = read_ledger(store)
         ledger.bars = list(dict.fromkeys([*ledger.bars, *bars]))
-        # A day's bar concerns only the days before it.
-        last = max(bar.value if bar.column == "day" else float("inf") for bar in bars)
-        parts = [p for p in ledger.parts if p.table_name == "requests" and p.day.toordinal() < last]
+        parts = [part for part in ledger.parts if part.table_name == "requests"]
         removed = remove_rows(store, ledger, parts, barred(bars))
         for stretch in ledger.stretches:
             stretch.accepted -= removed[stretch.stretch_id]

@@ -97,6 +97,16 @@ class Bar:
     value: int
 
 
+@dataclass(frozen=True)
+class ExpiredDay:
+    """What is remembered of a day whose requests were removed for their age."""
+
+    day: date
+    rows: int
+    digests: list[str]
+    newest_microsecond: int
+
+
 class Ledger:
     """Each list is decoded on first use, as most readers need only one."""
 
@@ -123,8 +133,14 @@ class Ledger:
     def bars(self) -> list[Bar]:
         return self._decode("bars", Bar)
 
+    @cached_property
+    def expired(self) -> list[ExpiredDay]:
+        return self._decode("expired", ExpiredDay)
+
     def _decode(self, name: str, kind: type[Entry]) -> list[Entry]:
-        if self._stored is None:
+        if self._stored is None or (
+            name == "expired" and name not in self._stored.schema_arrow.names
+        ):
             return []
         try:
             entries = self._stored.read([name], use_threads=False).column(0).chunk(0).values
@@ -139,7 +155,7 @@ def read_ledger(store: Store) -> Ledger:
     if content is None:
         return Ledger()
     try:
-        return Ledger(pq.ParquetFile(pa.BufferReader(content)))
+        return Ledger(pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True))
     except (pa.ArrowException, OSError):
         raise DataError(f"{store.url(LEDGER_KEY)} is damaged. Restore it from a backup.") from None
 
@@ -160,8 +176,11 @@ def write_ledger(store: Store, ledger: Ledger) -> None:
         encode("logs", Log, ledger.logs.values()),
         encode("sightings", Sighting, ledger.sightings.values()),
         encode("bars", Bar, ledger.bars),
+        encode("expired", ExpiredDay, ledger.expired),
     ]
     content = BytesIO()
-    pl.DataFrame(lists).write_parquet(content, statistics=False)
+    # The sweep deletes what is not listed, so a flipped bit must not go unnoticed.
+    table = pl.DataFrame(lists).to_arrow()
+    pq.write_table(table, content, write_statistics=False, write_page_checksum=True)
     with store.lock():
         store.write(LEDGER_KEY, content.getvalue())

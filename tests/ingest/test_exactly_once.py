@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pipeline.errors import UsageError
+from pipeline.errors import DataError, UsageError
 from pipeline.ingest import parts, reading, streams
 from pipeline.ingest.discovery import server_of
 from pipeline.ingest.intake import commit_batch, ingest, parse_batch, plan_ingest
@@ -306,3 +306,16 @@ def test_folders_globs_and_wrong_calls(site):
 )
 def test_a_server_keeps_its_name_across_files(name, server):
     assert server_of(name) == server
+
+
+def test_a_flipped_bit_in_the_ledger_deletes_nothing(site):
+    site.write("a.log", hit())
+    site.ingest()
+    [part] = part_files(site)
+    path = site.folder / "warehouse/ledger.parquet"
+    content = bytearray(path.read_bytes())
+    content[content.index(b"requests/day=")] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(DataError, match="damaged"):
+        ingest(site.project)
+    assert part.exists()
