@@ -11,7 +11,7 @@ select
         when extension_of(page) in (
             'css', 'js', 'mjs', 'map', 'wasm', 'webmanifest', 'png', 'jpg', 'jpeg', 'gif', 'svg',
             'ico', 'webp', 'avif', 'bmp', 'woff', 'woff2', 'ttf', 'otf', 'eot', 'mp3', 'mp4',
-            'webm', 'ogg', 'wav', 'mov', 'm3u8', 'swf'
+            'webm', 'ogg', 'wav', 'mov', 'm3u8', 'swf', 'htc'
         ) then 'asset'
         when purpose is not null or status in (204, 206) then 'other'
         -- A tracker reports pages only, so its paths need no second-guessing.

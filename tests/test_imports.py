@@ -14,7 +14,7 @@ def loaded_by(code, folder="."):
         [sys.executable, "-c", script], cwd=folder, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr
-    return HEAVY & set(done.stdout.split())
+    return HEAVY & set(done.stdout.splitlines()[-1].split())
 
 
 def command(*arguments):

@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from pipeline.cli.output import say
-from pipeline.errors import ClicksiftError
+from pipeline.shortages import explanation
 
 COMMANDS = {
     "init": "first_steps:init",
@@ -42,8 +42,10 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
-        except (ClicksiftError, OSError) as error:
-            say(f"Error: {error}")
+        except Exception as error:
+            if not (message := explanation(error)):
+                raise
+            say(f"Error: {message}")
             sys.exit(getattr(error, "exit_status", 1))
 
 

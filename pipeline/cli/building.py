@@ -1,10 +1,12 @@
 """`run`, `ingest` and `status`."""
 
+import gc
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from datetime import date, datetime
+from functools import cache
 from typing import TYPE_CHECKING
 
 import click
@@ -22,9 +24,14 @@ if TYPE_CHECKING:
 @logs_argument
 @click.option("--from", "first", type=DAY, metavar="DAY", help="Build no day before this one.")
 @click.option("--to", "last", type=DAY, metavar="DAY", help="Build no day after this one.")
+@click.option("--verify", is_flag=True, help="Read every derived file, and rebuild damaged ones.")
 @project_option
 def run(
-    project: "Project", logs: tuple[str, ...], first: datetime | None, last: datetime | None
+    project: "Project",
+    logs: tuple[str, ...],
+    first: datetime | None,
+    last: datetime | None,
+    verify: bool,
 ) -> None:
     """Ingest what is new, then build all that is stale, reports included.
 
@@ -33,7 +40,13 @@ def run(
     """
     if first and last and first > last:
         raise UsageError("--from is later than --to.")
-    all_read = read_logs(project, logs)
+    _tune_interpreter()
+    all_read = read_logs(project, logs, on_new_lines=_load_checks)
+    if verify:
+        from pipeline.steps.tidying import discard_damaged
+
+        for url in discard_damaged(project):
+            say(f"Note: {url} was damaged.")
     all_built = build_days(
         project, first.date() if first else date.min, last.date() if last else date.max
     )
@@ -57,7 +70,7 @@ def ingest(project: "Project", logs: tuple[str, ...], repair: bool) -> None:
 @format_option
 @project_option
 def status(project: "Project", output_format: str) -> None:
-    """Show each day: complete, provisional, stale, failed or missing."""
+    """Show each day: complete, provisional, stale, failed, missing or expired."""
     from pipeline.steps.planner import Planner
     from pipeline.warehouse.catalog import refresh_catalog
 
@@ -70,15 +83,36 @@ def status(project: "Project", output_format: str) -> None:
         print_records(days, output_format)
 
 
-def read_logs(project: "Project", logs: Sequence[str], repair: bool = False) -> bool:
+def _tune_interpreter() -> None:
+    # The libraries make millions of objects that live on, and threads hand over often.
+    gc.set_threshold(200_000)
+    sys.setswitchinterval(0.0005)
+
+
+@cache
+def _load_checks() -> None:
+    from pipeline.warehouse.checks import load_judge_meanwhile
+
+    load_judge_meanwhile()
+
+
+def read_logs(
+    project: "Project",
+    logs: Sequence[str],
+    repair: bool = False,
+    on_new_lines: Callable[[], None] = lambda: None,
+) -> bool:
     """Whether every file could be read."""
     from pipeline.ingest import intake
 
     started = time.monotonic()
     with progress_bar() as show:
-        read = intake.ingest(
-            project, logs, repair=repair, on_progress=lambda *sizes: show("Reading logs", *sizes)
-        )
+
+        def on_progress(done: int, total: int) -> None:
+            on_new_lines()
+            show("Reading logs", done, total)
+
+        read = intake.ingest(project, logs, repair=repair, on_progress=on_progress)
     for note in read.notes:
         say(f"Note: {note}")
     for error in read.errors:

@@ -102,8 +102,9 @@ class Builder:
                 for day in days
                 if planner.parts.get((name, day))
             }
-        places = {day: planner.location(name, day) for day in planner.published_days(name, days)}
-        return {day: [store.fetch(key)] for day, (store, key) in places.items()}
+        return {
+            day: [planner.checked_file(name, day)] for day in planner.published_days(name, days)
+        }
 
     def _fetch_part(self, part: Part) -> Path:
         store = self.project.store

@@ -1,19 +1,21 @@
 """Building all that is due in this process, as `clicksift run` does."""
 
 from collections.abc import Callable, Collection
+from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import date
+from itertools import count
 
 from pipeline.errors import DataError
 from pipeline.steps.planner import Planner, Task
 from pipeline.steps.report_index import write_index
 from pipeline.steps.step import Stage
-from pipeline.steps.tidying import restamp, tidy
+from pipeline.steps.tidying import complete_removals, restamp, tidy
 from pipeline.warehouse.catalog import refresh_catalog
 from pipeline.warehouse.project import Project
 
 OnTask = Callable[[Task, int, int], None]
-"""Told of each task as it starts, with the numbers of tasks done and planned."""
+"""Told of each task as it starts, with the numbers of tasks started and planned."""
 
 
 @dataclass
@@ -39,38 +41,32 @@ def run_steps(
         days = {day for day in planner.calendar.days if first_day <= day <= last_day}
         tasks = [task for task in planner.due(days, stages) if task not in summary.failures]
         restamp(planner)
-        changed = bool(tasks) and _build_in_order(planner, tasks, summary, on_task)
+        changed = bool(tasks) and _build(planner, tasks, summary, on_task)
     wrap_up(planner, anything_built=bool(summary.built))
     return summary
 
 
 def wrap_up(planner: Planner, anything_built: bool = True) -> None:
     """Bring up to date what spans all days: the catalogue and the index of reports."""
+    if complete_removals(planner.project):
+        planner = Planner(planner.project)
     refresh_catalog(planner.project, force=anything_built)
     write_index(planner)
 
 
-def _build_in_order(
-    planner: Planner, tasks: list[Task], summary: RunSummary, on_task: OnTask
-) -> bool:
+def _build(planner: Planner, tasks: list[Task], summary: RunSummary, on_task: OnTask) -> bool:
     """Whether anything changed, by this run or by another at the same time."""
-    from pipeline.steps.building import open_builder
+    from pipeline.steps.scheduling import build_tasks
 
-    changed = False
-    with open_builder(planner.project) as builder:
-        for done, task in enumerate(tasks):
-            if planner.state(task) in ("fresh", "blocked"):
-                continue
-            on_task(task, done, len(tasks))
-            try:
-                outcome = builder.build(planner, task)
-            except DataError as error:
-                summary.failures[task] = str(error)
-                planner.refresh(task)
-                continue
-            if outcome == "superseded":
+    started, changed = count(), False
+    outcomes = build_tasks(planner, tasks, lambda task: on_task(task, next(started), len(tasks)))
+    with closing(outcomes):
+        for task, outcome in outcomes:
+            if isinstance(outcome, DataError):
+                summary.failures[task] = str(outcome)
+            elif outcome == "superseded":
                 return True
-            if outcome == "built":
+            elif outcome == "built":
                 summary.built.append(task)
                 changed = True
     return changed

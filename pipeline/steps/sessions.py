@@ -75,4 +75,5 @@ STEP = Step(
     needs=needs,
     build=lambda job: job.concatenate("sessions"),
     build_shard=build_shard,
+    bytes_per_request=250,
 )

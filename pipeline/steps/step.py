@@ -71,6 +71,8 @@ class Step:
     build: Callable[["Job"], None]
     """Writes the outputs. In a sharded step it merges the shards' pieces."""
     build_shard: Callable[["Job"], None] | None = None
+    bytes_per_request: int = 100
+    """About its peak memory, for each request of a shard. It decides what may run side by side."""
     revision: int = 1
     """Raised when a release changes the step's results, so that stored days are rebuilt."""
 

@@ -48,8 +48,7 @@ def refresh_catalog(project: Project, force: bool = False) -> Path:
 
 def _signature(project: Project, home: FolderStore) -> bytes:
     settings = project.settings.model_dump_json(include={"pages", "goal"})
-    has_ledger = project.store.stamp(LEDGER_KEY) is not None
-    state = (project.store.url(""), settings, has_ledger, home.stamp(CATALOG_KEY))
+    state = (project.store.url(""), settings, home.stamp(CATALOG_KEY))
     sources = sorted([*CONTRACTS.glob("*"), *SQL.glob("*.sql"), *SQL.glob("macros/**/*.sql")])
     content = b"".join(path.read_bytes() for path in sources) + repr(state).encode()
     return xxhash.xxh3_128_hexdigest(content).encode()
@@ -95,8 +94,6 @@ def _view(project: Project, database: DuckDBPyConnection, folder: Path, table: s
     nothing = f"select {nulls} where false"
     columns = ", ".join(f'"{column.name}"' for column in described.columns)
     ledger = f"read_parquet({literal(glob.escape(store.url(LEDGER_KEY)))})"
-    if table in (*RECORD_TABLES, "files") and store.stamp(LEDGER_KEY) is None:
-        return nothing
     if table == "files":
         return f"select {columns} from (select unnest(stretches, max_depth := 2) from {ledger})"
 

@@ -21,6 +21,7 @@ from pipeline.warehouse.database import view_files
 
 _verdicts: dict[tuple[Rule, float], bool] = {}
 _judging = threading.Lock()
+_loading = threading.Lock()
 
 
 class CheckError(DataError):
@@ -103,9 +104,18 @@ def _judge(observed: dict[Rule, float]) -> None:
         _verdicts[rule, observed[rule]] = bool(result.success)
 
 
-@cache
+def load_judge_meanwhile() -> None:
+    """Great Expectations takes seconds to start, which can pass while logs are parsed."""
+    threading.Thread(target=load_judge).start()
+
+
 def load_judge() -> Any:
-    """Start Great Expectations, which takes seconds, with its analytics off."""
+    with _loading:
+        return _start_great_expectations()
+
+
+@cache
+def _start_great_expectations() -> Any:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
     import great_expectations
     from great_expectations.data_context.types.base import ProgressBarsConfig

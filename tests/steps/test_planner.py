@@ -28,7 +28,7 @@ def build(site, **limits):
 
 
 def days_of(summary, step):
-    return [task.day.day for task in summary.built if task.step == step]
+    return sorted(task.day.day for task in summary.built if task.step == step)
 
 
 def test_a_second_run_builds_nothing(site):
