@@ -12,6 +12,7 @@ from pipeline.settings.airflow import AirflowSettings
 from pipeline.settings.base import Section
 from pipeline.settings.model import AttributeSettings, ModelSettings
 from pipeline.settings.next_page import NextPageSettings
+from pipeline.settings.privacy import PrivacySettings
 from pipeline.settings.sources import Source
 from pipeline.settings.traffic import BotSettings, GoalSettings, PageSettings, SessionSettings
 
@@ -34,6 +35,7 @@ class Settings(Section):
     attributes: AttributeSettings = AttributeSettings()
     model: ModelSettings = ModelSettings()
     next_page: NextPageSettings = NextPageSettings()
+    privacy: PrivacySettings = PrivacySettings()
     airflow: AirflowSettings = AirflowSettings()
 
     @field_validator("timezone")

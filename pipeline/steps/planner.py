@@ -7,10 +7,12 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cache, cached_property
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import xxhash
 
+from pipeline.steps.lifetimes import outlives_visitors
 from pipeline.steps.registry import STEPS
 from pipeline.steps.step import Calendar, Needs, Stage, Step
 from pipeline.warehouse.contracts import table_names
@@ -29,7 +31,7 @@ MEMORY_PER_SHARD_ROW = 400
 STEP_BY_NAME = {step.name: step for step in STEPS}
 
 State = Literal["fresh", "due", "failed", "blocked"]
-DayState = Literal["complete", "provisional", "stale", "failed", "missing"]
+DayState = Literal["complete", "provisional", "stale", "failed", "missing", "expired"]
 
 
 class Task(NamedTuple):
@@ -59,12 +61,15 @@ class Planner:
     def __init__(self, project: Project) -> None:
         self.project = project
         self.parts: dict[tuple[str, date], list[Part]] = defaultdict(list)
-        for part in read_ledger(project.store).parts:
+        ledger = read_ledger(project.store)
+        for part in ledger.parts:
             self.parts[part.table_name, part.day].append(part)
-        requests = [p for parts in self.parts.values() for p in parts if p.table_name == "requests"]
+        self.expired = {one.day: one for one in getattr(ledger, "expired", [])}
+        """These stay in the calendar and keep their digests, so later days see no change."""
+        held = [*(p for p in ledger.parts if p.table_name == "requests"), *self.expired.values()]
         self.calendar = Calendar(
-            days=sorted({part.day for part in requests}),
-            newest_microsecond=max((part.newest_microsecond for part in requests), default=0),
+            days=sorted({one.day for one in held}),
+            newest_microsecond=max((one.newest_microsecond for one in held), default=0),
         )
         self._receipts: dict[Task, dict[str, Any] | None] = {}
         self._digests: dict[str, dict[date, str]] = defaultdict(dict)
@@ -92,25 +97,32 @@ class Planner:
         return xxhash.xxh3_128_hexdigest("\n".join(described).encode())
 
     def receipt(self, task: Task) -> dict[str, Any] | None:
-        """What was last published, unless an output has since been lost or damaged."""
+        """What was last published, unless an output has since been lost or damaged.
+
+        An expired day cannot be built again, so its receipts stand whatever is left of it.
+        """
         if task not in self._receipts:
-            receipt = _read_json(self._survey(self.project.store), receipt_key(*task))
-            whole = receipt is not None and all(
-                self._is_intact(name, task.day, receipt["outputs"].get(name))
-                for name in all_outputs(STEP_BY_NAME[task.step])
-            )
-            self._receipts[task] = receipt if whole else None
+            outputs = all_outputs(STEP_BY_NAME[task.step])
+            receipt = _read_receipt(self._survey(self.project.store), task, outputs)
+            if receipt and task.day not in self.expired:
+                noted = receipt["outputs"]
+                if not all(self._is_intact(name, task.day, noted[name]) for name in outputs):
+                    receipt = None
+            self._receipts[task] = receipt
         return self._receipts[task]
 
     def is_published(self, task: Task, fingerprint: str) -> bool:
+        if task.day in self.expired:
+            return True
         receipt = self.receipt(task)
         return receipt is not None and receipt["fingerprint"] == fingerprint
 
     def failure(self, task: Task) -> str | None:
         """Why the task failed, if it did so on the inputs that it has now."""
-        record = _read_json(self._survey(self.project.store), failure_key(*task))
-        current = record and record["fingerprint"] == self.fingerprint(task)
-        return record["message"] if record and current else None
+        match _read_json(self._survey(self.project.store), failure_key(*task)):
+            case {"fingerprint": fingerprint, "message": str(message)}:
+                return message if fingerprint == self.fingerprint(task) else None
+        return None
 
     def prerequisites(self, task: Task) -> set[Task]:
         wanted: dict[str, set[date]] = defaultdict(set)
@@ -154,6 +166,8 @@ class Planner:
         return settings.shards or max(1, fitted)
 
     def request_count(self, day: date) -> int:
+        if day in self.expired:
+            return self.expired[day].rows
         return sum(part.rows for part in self.parts.get(("requests", day), ()))
 
     def statuses(self) -> Iterator[DayStatus]:
@@ -171,7 +185,25 @@ class Planner:
 
     def published_days(self, output: str, days: Sequence[date] | None = None) -> list[date]:
         chosen = self.calendar.days if days is None else days
-        return [day for day in chosen if self.receipt(Task(PRODUCERS[output], day))]
+        return [day for day in chosen if self._is_there(output, day)]
+
+    def checked_file(self, output: str, day: date) -> Path:
+        """A published output as a local file. Damage can leave the stamp as it was.
+
+        A damaged file is deleted, which makes its task due, and FileNotFoundError is raised.
+        """
+        store, key = self.location(output, day)
+        seen, file = (key, self._digest(output, day)), store.fetch(key)
+        if seen not in self.project.checked_files:
+            if not self._matches(output, day):
+                # Unless another run has merely replaced it.
+                with self.project.store.lock():
+                    current = Planner(self.project)
+                    if current._is_there(output, day) and not current._matches(output, day):
+                        store.delete(key)
+                raise FileNotFoundError(f"{store.url(key)} was damaged or replaced. Run again.")
+            self.project.checked_files.add(seen)
+        return file
 
     def refresh(self, task: Task) -> None:
         """Take note that this process has just built the task, or failed to."""
@@ -187,18 +219,34 @@ class Planner:
         return {name: json.dumps(value, sort_keys=True) for name, value in values.items()}
 
     def _digest(self, name: str, day: date) -> str:
-        if name in RECORD_TABLES:
+        if name == "requests" and day in self.expired:
+            digests = sorted(self.expired[day].digests)
+        elif name in RECORD_TABLES:
             digests = sorted(part.digest for part in self.parts.get((name, day), ()))
         else:
-            receipt = self.receipt(Task(PRODUCERS[name], day))
-            digests = [receipt["outputs"][name]["digest"]] if receipt else []
+            noted = self._noted(name, day)
+            digests = [noted["digest"]] if noted else []
         self._digests[name][day] = f"{name} {day} {' '.join(digests)}"
         return self._digests[name][day]
 
-    def _is_intact(self, output: str, day: date, noted: dict[str, Any] | None) -> bool:
+    def _noted(self, output: str, day: date) -> dict[str, Any] | None:
+        receipt = self.receipt(Task(PRODUCERS[output], day))
+        return receipt["outputs"][output] if receipt else None
+
+    def _is_there(self, output: str, day: date) -> bool:
+        noted = self._noted(output, day)
+        if noted and day in self.expired:
+            return outlives_visitors(output) and self._is_intact(output, day, noted)
+        return noted is not None
+
+    def _matches(self, output: str, day: date) -> bool:
+        (store, key), noted = self.location(output, day), self._noted(output, day)
+        return noted is not None and digest_of(store.fetch(key)) == noted["digest"]
+
+    def _is_intact(self, output: str, day: date, noted: dict[str, Any]) -> bool:
         store, key = self.location(output, day)
         stamp = self._survey(store).stamp(key)
-        if noted is None or stamp is None:
+        if stamp is None:
             return False
         if list(stamp) == noted["stamp"]:
             return True
@@ -209,6 +257,8 @@ class Planner:
         return whole
 
     def _work_out_state(self, task: Task) -> State:
+        if task.day in self.expired:
+            return "fresh"
         earlier = [(other.day, self.state(other)) for other in self.prerequisites(task)]
         if any(day == task.day and state in ("failed", "blocked") for day, state in earlier):
             return "blocked"
@@ -219,6 +269,8 @@ class Planner:
         return "failed" if self.failure(task) else "due"
 
     def _day_state(self, day: date) -> tuple[DayState, str | None]:
+        if day in self.expired:
+            return "expired", None
         if not self.request_count(day):
             return "missing", "no requests"
         states = {step.name: self.state(Task(step.name, day)) for step in STEPS}
@@ -232,7 +284,16 @@ class Planner:
         return "complete", None
 
 
-def _read_json(store: Survey, key: str) -> dict[str, Any] | None:
+def _read_receipt(store: Survey, task: Task, outputs: Sequence[str]) -> dict[str, Any] | None:
+    receipt = _read_json(store, receipt_key(*task))
+    try:
+        has_all = all(receipt["outputs"][name].keys() == {"digest", "stamp"} for name in outputs)
+    except (KeyError, TypeError, AttributeError):
+        return None
+    return receipt if has_all and "fingerprint" in receipt else None
+
+
+def _read_json(store: Survey, key: str) -> Any:
     """A damaged record is as good as none: the task is built again."""
     try:
         return json.loads(store.read(key) or b"null")

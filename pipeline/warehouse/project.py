@@ -4,19 +4,24 @@ import hashlib
 import json
 import os
 import secrets
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
 from pipeline.errors import DataError, UsageError
 from pipeline.settings import Settings, load_settings, project_folder
+from pipeline.warehouse.layout import LEDGER_KEY
+from pipeline.warehouse.ledger import INGEST_LOCK, Ledger, read_ledger, write_ledger
 from pipeline.warehouse.storage import open_store
 
 FORMAT_VERSION = 1
 FORMAT_KEY = "format.json"
 KEY_FILE = "clicksift.key"
 SHORTEST_KEY = 16
+FORGOTTEN_FILE = ".copies-forgotten"
 
 
 class Project:
@@ -31,7 +36,15 @@ class Project:
         self.settings = settings or load_settings(self.folder)
         self.store = open_store(self.settings.warehouse, self.folder, self.settings.cache)
         self.reports = open_store(self.settings.reports, self.folder, self.settings.cache)
-        self._refuse_foreign_warehouse()
+        self.checked_files: set[tuple[str, str]] = set()
+        """Those whose content has been compared with their receipt."""
+        if stored := self._stored_format():
+            self._refuse_foreign_warehouse(stored)
+            self._forget_copies(stored.get("copies_valid_from", 0))
+
+    @property
+    def exists(self) -> bool:
+        return self.store.stamp(FORMAT_KEY) is not None
 
     @cached_property
     def key(self) -> bytes:
@@ -56,33 +69,71 @@ class Project:
             "timezone": self.settings.timezone,
             "key_check": _key_check(self.key),
         }
+        if not self.exists:
+            self._create(described)
+        # Another process may have created it since this one looked.
+        del self.key
+        _ = self.key
+        self._refuse_foreign_warehouse(self._stored_format())
+
+    def invalidate_copies(self, used_before: float) -> None:
+        """Have each machine drop its local copies of stored files, when it next opens the project."""
         with self.store.lock():
+            stored = self._stored_format()
+            stored["copies_valid_from"] = max(used_before, stored.get("copies_valid_from", 0))
+            self._write_format(stored)
+        self._forget_copies(stored["copies_valid_from"])
+
+    def _forget_copies(self, used_before: float) -> None:
+        note = self.store.local / FORGOTTEN_FILE
+        if used_before and not (note.exists() and note.read_text() == str(used_before)):
+            getattr(self.store, "forget_copies", id)(used_before)
+            note.parent.mkdir(parents=True, exist_ok=True)
+            note.write_text(str(used_before))
+
+    def _create(self, described: dict[str, Any]) -> None:
+        """The ledger comes first, so that a warehouse without one is known to have lost it."""
+        with self.store.lock(INGEST_LOCK):
             if not self._stored_format():
-                self.store.write(FORMAT_KEY, json.dumps(described, indent=2).encode())
-            # Another process may have created it since this one looked.
-            del self.key
-            _ = self.key
-            self._refuse_foreign_warehouse()
+                write_ledger(self.store, Ledger())
+                self._write_format(described)
 
-    def _stored_format(self) -> dict[str, object]:
-        try:
-            return json.loads(self.store.read(FORMAT_KEY) or b"{}")
-        except ValueError:
-            raise DataError(
-                f"{self.store.url(FORMAT_KEY)} is damaged. Restore it from a backup."
-            ) from None
+    def _write_format(self, described: dict[str, Any]) -> None:
+        self.store.write(FORMAT_KEY, json.dumps(described, indent=2).encode())
 
-    def _refuse_foreign_warehouse(self) -> None:
-        stored = self._stored_format()
-        if stored and stored["format_version"] != FORMAT_VERSION:
+    def _stored_format(self) -> dict[str, Any]:
+        """Empty if there is no warehouse yet."""
+        content = self.store.read(FORMAT_KEY)
+        if content is None and not read_ledger(self.store).logs:
+            return {}
+        with suppress(ValueError):
+            # It may have been created since the first look.
+            match stored := json.loads(content or self.store.read(FORMAT_KEY) or b""):
+                case {"format_version": version} if version != FORMAT_VERSION:
+                    return stored
+                case {"format_version": int(), "timezone": str(), "key_check": str()}:
+                    return stored
+        raise DataError(
+            f"{self.store.url(FORMAT_KEY)} is missing or damaged, so the key and the time zone "
+            "cannot be checked. Restore it from a backup."
+        )
+
+    def _refuse_foreign_warehouse(self, stored: dict[str, Any]) -> None:
+        if stored["format_version"] != FORMAT_VERSION:
             raise DataError(
                 f"{self.store.url('')} has format {stored['format_version']}, and this release "
                 f"reads format {FORMAT_VERSION}. Upgrade Clicksift."
             )
-        if stored and stored["timezone"] != self.settings.timezone:
+        if stored["timezone"] != self.settings.timezone:
             raise UsageError(
                 f"The stored days were cut in {stored['timezone']}, but the settings say "
                 f"{self.settings.timezone}. Set the time zone back, or move "
+                f"{self.store.url('')} away and ingest the logs again."
+            )
+        # Without its ledger the warehouse would look empty, and a run would sweep it clean.
+        if self.store.stamp(LEDGER_KEY) is None:
+            raise DataError(
+                f"{self.store.url(LEDGER_KEY)} is missing. Restore it from a backup, or move "
                 f"{self.store.url('')} away and ingest the logs again."
             )
 
