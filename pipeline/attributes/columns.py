@@ -1,12 +1,12 @@
 """Columns of text as dictionary codes, so that all work is done once per distinct value."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
-Coded = pa.DictionaryArray
+Coded: TypeAlias = pa.DictionaryArray
 
 
 def as_coded(column: pa.Array | pa.ChunkedArray) -> Coded:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import ArrayLike
 
 from pipeline.attributes.columns import Coded, as_coded, codes_of
 
@@ -73,7 +74,7 @@ def history_attributes(
     click_share = (clicks > 0).astype(np.int8) + (2 * clicks > visits) + (clicks == visits)
     same_page = (last.exit_page == codes_of(entries))[wanted]
     same_host = (last.host == codes_of(hosts))[wanted]
-    no_host = is_new | (codes_of(hosts) == len(hosts.dictionary))[wanted]
+    no_host = is_new | hosts.is_null().to_numpy(zero_copy_only=False)[wanted]
     return {
         "earlier_visits": _banded(visits, VISIT_STEPS, np.zeros_like(is_new)),
         "earlier_clicks": _named(click_share, ("none", "some", "most", "all"), is_new),
@@ -103,7 +104,7 @@ def _visits(
     )
     # A source's own session ids may overlap. What a session still going will do is not yet known.
     if (going := visits.end >= known_at).any():
-        opening = (False, 1, known_at, visits.host, -1)
+        opening: tuple[ArrayLike, ...] = (False, 1, known_at, visits.host, -1)
         return Visits(*(np.where(going, *pair) for pair in zip(opening, visits, strict=True)))
     return visits
 

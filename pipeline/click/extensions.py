@@ -8,7 +8,7 @@ from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 
 from pipeline.attributes.names import CHAMPION_ONLY, PREFIX
 from pipeline.click.additive import logistic
-from pipeline.click.model import Model, log_odds_of
+from pipeline.click.model import Model, log_odds_of, singles
 from pipeline.click.samples import CLASSES, Sample
 from pipeline.click.thesis import (
     Encoded,
@@ -70,7 +70,7 @@ class UpdatedBayes:
         vocabulary = Vocabulary(attribute for attribute, _ in ordered)
         self._population += sample.population
         rate = float(self._population[0] / self._population.sum())
-        tables = {(place,): attribute_weights(one)[0] for place, (_, one) in enumerate(ordered)}
+        tables = singles(attribute_weights(learner)[0] for _, learner in ordered)
         return self._augmented(Model(vocabulary, rate, log_odds_of(rate), tables), sample, patterns)
 
     def _augmented(self, model: Model, sample: Sample, patterns: Sequence[Sequence[str]]) -> Model:

@@ -1,7 +1,7 @@
 """Trained models as plain data: tables of weights that add up to the log odds of a click."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from typing import Any, Protocol
@@ -63,6 +63,11 @@ class Model:
         return replace(self, bias=bias, tables=tables)
 
 
+def singles(tables: Iterable[np.ndarray]) -> dict[Term, np.ndarray]:
+    """One table for each attribute of a vocabulary, in order."""
+    return {(place,): table for place, table in enumerate(tables)}
+
+
 def scores_of(models: Mapping[str, Scorer], rows: pa.Table) -> dict[str, np.ndarray]:
     """Each model's log odds, in 16 bits: ranking then takes a count instead of a sort."""
     vocabularies = {model.vocabulary for model in models.values()}
@@ -96,8 +101,8 @@ class DayModels:
     findings: Findings
 
     def to_json(self) -> dict[str, Any]:
-        users = [self.findings, *self.models.values()]
-        vocabularies = list(dict.fromkeys(user.vocabulary for user in users))
+        used = (model.vocabulary for model in self.models.values())
+        vocabularies = list(dict.fromkeys([self.findings.vocabulary, *used]))
         return {
             "day": str(self.day),
             "shortage": self.shortage,

@@ -119,7 +119,7 @@ class _Study:
         """On the balanced training set, as in the thesis."""
         described = self._encoded.search()[0].describe(patterns)
         rows = len(self._encoded.sample.rows)
-        measures = {
+        measures: dict[str, list[float]] = {
             "median_length": [len(one.items) for one in described],
             "median_frequency": [(one.positives + one.negatives) / rows for one in described],
             "median_information_gain": [one.information_gain for one in described],

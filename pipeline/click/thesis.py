@@ -10,7 +10,7 @@ from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 
 from pipeline.attributes.fields import attribute_name
 from pipeline.attributes.names import BINS, CHAMPION_ONLY, DEFAULT_BINS, attributes_among
-from pipeline.click.model import Model, log_odds_of
+from pipeline.click.model import Model, log_odds_of, singles
 from pipeline.click.samples import Sample
 from pipeline.click.vocabulary import Vocabulary
 from pipeline.patterns.mining import Miner
@@ -80,7 +80,7 @@ class Encoded:
             unmatched, matched = pattern_weights(learner)
             bias += unmatched
             weights = dict(zip(patterns, matched, strict=True))
-        tables = {(place,): table for place, table in enumerate(self._tables)} if attributes else {}
+        tables = singles(self._tables) if attributes else {}
         return Model(self.vocabulary, self.sample.click_rate, bias, tables, weights)
 
     @cached_property

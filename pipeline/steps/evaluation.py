@@ -31,7 +31,7 @@ def evaluate(job: Job) -> None:
     models = {name: entrant.model for name, entrant in entrants.items()}
     if champion := entrants.get("champion"):
         models[BLIND] = champion.model.given(NEW_VISITOR)
-    landings, scores = _score(*job.files("landings"), models)
+    landings, scores = _score(job.files("landings")[0], models)
     predictions = champion and {
         "session_id": landings["session_id"],
         "probability": probabilities_of(scores["champion"]),

@@ -130,7 +130,7 @@ def _further_attributes(job: Job, sessions: Path, objects: Coded) -> Iterator[tu
     if not len(fields):
         return
     job.database.register("distinct_properties", pa.table({"properties": objects.dictionary}))
-    maps = job.select("landings/field_values")["fields"].combine_chunks()
+    maps = job.select("landings/field_values")["field_values"].combine_chunks()
     for field in fields:
         values = labelled(objects.indices, pc.map_lookup(maps, field, "first"))
         name = attribute_name(field.as_py())

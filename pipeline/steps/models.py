@@ -37,7 +37,7 @@ def _train(job: "Job") -> None:
 
     history = read_window(
         job.days("reservoirs"),
-        lambda day: read_coded(*job.files("reservoirs", [day])),
+        lambda day: read_coded(job.files("reservoirs", [day])[0]),
         job.settings.model.window_days,
     )
     training = train_day(history, job.settings)

@@ -53,7 +53,7 @@ class _Replay:
         requests = read_requests(planner.project, path)
         requests.write_parquet(given := scratch / "given.parquet")
         self.days: list[date] = sorted(requests["day"].unique())
-        newest = requests["occurred_at"].dt.epoch("us").max() or 0
+        newest = int(requests["occurred_at"].dt.epoch("us").to_numpy().max(initial=0))
         stored = planner.calendar
         self._calendar = Calendar(
             sorted({*stored.days, *self.days}), max(stored.newest_microsecond, newest)
@@ -82,7 +82,7 @@ class _Replay:
 
     def given_landings(self, day: date) -> pa.Table:
         job = self._job(day, Needs({"given": [day], "landings": [day]}))
-        rows = read_coded(*job.files("landings"))
+        rows = read_coded(job.files("landings")[0])
         wanted = job.select("click/given_landings")["session_id"]
         return rows.filter(pc.is_in(rows["session_id"], wanted))
 

@@ -1,9 +1,13 @@
 -- One row per request of the day in the file being scored, unless the warehouse has it already.
-select given.*
-from given
+with given_day as (
+    select * from given
+    where day = $day
+)
+
+select given_day.*
+from given_day
 anti join requests
     on
-        given.visitor_id = requests.visitor_id
-        and given.occurred_at = requests.occurred_at
-        and given.page is not distinct from requests.page
-where given.day = $day;
+        given_day.visitor_id = requests.visitor_id
+        and given_day.occurred_at = requests.occurred_at
+        and given_day.page is not distinct from requests.page;

@@ -184,7 +184,7 @@ def test_a_sources_own_columns_become_attributes_in_every_shard(site):
         "views.csv",
         "time,visitor,url,user_agent,browser,Plan Name,weekend,screen\n",
         "2026-12-25 10:00:00,v1,https://example.org/,,Netscape,gold,maybe,800x600\n",
-        "2026-12-25 11:00:00,v2,https://example.org/,Mozilla/5.0 (X11; rv:9.0) Gecko Firefox/9.0,,,,\n",
+        "2026-12-25 11:00:00,v2,https://example.org/,Mozilla/5.0 (X11) Firefox/9.0,,,,\n",
     )
     site.configure(
         'shards = 4\n[attributes]\nholidays = "nl"',
