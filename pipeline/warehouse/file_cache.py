@@ -33,22 +33,22 @@ class FileCache:
         self._bytes_until_check -= stamp.size
         if self._bytes_until_check < 0:
             self._bytes_until_check = self._limit // CHECKS_PER_FILL
-            self._trim()
+            self.drop(used_before=time.time() - IN_USE_SECONDS, kept_bytes=self._limit)
         return path
 
-    def _path(self, key: str, stamp: Stamp) -> Path:
-        """Named by version, so that a file never changes under its reader."""
-        name = xxhash.xxh3_128_hexdigest(f"{key} {stamp.size} {stamp.version}".encode())
-        return self._folder / (name + PurePosixPath(key).suffix)
-
-    def _trim(self) -> None:
+    def drop(self, used_before: float, kept_bytes: int) -> None:
         entries = []
-        for path in self._folder.iterdir():
+        for path in self._folder.glob("*"):
             with suppress(FileNotFoundError):
                 status = path.stat()
                 entries.append((status.st_mtime, status.st_size, path))
         total = 0
         for used_at, size, path in sorted(entries, reverse=True):
             total += size
-            if total > self._limit and used_at < time.time() - IN_USE_SECONDS:
+            if total > kept_bytes and used_at < used_before:
                 path.unlink(missing_ok=True)
+
+    def _path(self, key: str, stamp: Stamp) -> Path:
+        """Named by version, so that a file never changes under its reader."""
+        name = xxhash.xxh3_128_hexdigest(f"{key} {stamp.size} {stamp.version}".encode())
+        return self._folder / (name + PurePosixPath(key).suffix)

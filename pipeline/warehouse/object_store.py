@@ -74,6 +74,9 @@ class ObjectStore(Store):
     def mount(self, database: "DuckDBPyConnection") -> None:
         database.register_filesystem(self.bucket.files)
 
+    def forget_copies(self, before: float) -> None:
+        self._cache.drop(used_before=before, kept_bytes=0)
+
     def survey(self) -> Survey:
         return ListingSurvey(self)
 

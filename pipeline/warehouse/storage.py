@@ -80,6 +80,9 @@ class Store(ABC):
     def mount(self, database: "DuckDBPyConnection") -> None:  # noqa: B027
         """Let the connection read this store's URLs."""
 
+    def forget_copies(self, before: float) -> None:  # noqa: B027
+        """Delete this machine's copies of objects that were last used before the Unix time."""
+
     def survey(self) -> Survey:
         return self
 

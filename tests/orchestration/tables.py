@@ -5,15 +5,14 @@ import json
 import pipeline
 from pipeline.warehouse.contracts import table_names
 
-# They name the log files, whose folders differ.
-NAMING_FILES = {"files": "file", "rejects": "file"}
+# These follow from where the log files are, which differs between the projects.
+COMPARED = "columns(lambda name: name not in ('file', 'stretch_id'))"
 
 
 def assert_same_tables(site, reference):
     with pipeline.connect(site.folder) as ours, pipeline.connect(reference.folder) as theirs:
         for table in table_names():
-            left_out = NAMING_FILES.get(table, "")
-            query = f"select columns(lambda name: name != '{left_out}') from {table} order by all"
+            query = f"select {COMPARED} from {table} order by all"
             found, wanted = (side.sql(query).to_arrow_table() for side in (ours, theirs))
             assert found.equals(wanted), f"{table} differs"
         for table in ("landings", "predictions", "metrics"):

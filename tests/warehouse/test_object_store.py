@@ -77,6 +77,8 @@ def test_a_fetched_file_outlives_the_replacement_of_its_object(store):
     store.write("x", b"new")
     assert store.stamp("x") != stamp
     assert (old.read_bytes(), store.fetch("x").read_bytes()) == (b"old", b"new")
+    store.forget_copies(before=time.time() + 1)
+    assert not old.exists()
 
 
 @cluster
