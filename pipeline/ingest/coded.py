@@ -3,12 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import reduce
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
 
+POLARS_FROM_ROWS = 20_000
 TEXT = pa.dictionary(pa.int32(), pa.large_string())
 
 Transform = Callable[[pl.Expr], pl.Expr]
@@ -24,10 +25,16 @@ class Coded:
     @classmethod
     def of(cls, texts: pl.Series) -> Self:
         """Each value once, with null last."""
+        if texts.null_count() == len(texts):
+            return cls.nulls(len(texts))
         texts = texts.cast(pl.String)
-        physical = texts.cast(pl.Categorical(pl.Categories.random())).to_physical().cast(pl.Int32)
-        count = int(physical.fill_null(-1).to_numpy().max(initial=-1)) + 1
-        codes = physical.fill_null(count).to_numpy()
+        # Polars takes milliseconds to set up, and is then several times as quick.
+        if len(texts) < POLARS_FROM_ROWS:
+            physical = pl.Series(texts.to_arrow().dictionary_encode().indices)
+        else:
+            physical = texts.cast(pl.Categorical(pl.Categories.random())).to_physical()
+        count = cast(int, physical.max()) + 1
+        codes = physical.cast(pl.Int32).fill_null(count).to_numpy()
         examples = np.zeros(count + 1, np.uint32)
         examples[codes] = np.arange(len(codes), dtype=np.uint32)
         return cls(codes, texts.gather(examples[:count]).extend_constant(None, 1))
@@ -81,11 +88,11 @@ class Coded:
             return pa.nulls(len(self.codes), TEXT)
         is_used = np.zeros(len(self.values), bool)
         is_used[self.codes] = True
-        used = Coded.of(
-            self.values if is_used.all() else self.values.set(pl.Series(~is_used), None)
-        )
-        indices, dictionary = self.spread(used.codes), used.values[:-1].to_arrow()
-        is_valid = np.packbits(indices != len(dictionary), bitorder="little")
+        used = self.values.filter(is_used).to_arrow().dictionary_encode()
+        recoded = np.zeros(len(self.values), np.int32)
+        recoded[is_used] = pl.Series(used.indices).fill_null(-1).to_numpy()
+        indices, dictionary = self.spread(recoded), used.dictionary
+        is_valid = np.packbits(indices >= 0, bitorder="little")
         buffers = [pa.py_buffer(is_valid), pa.py_buffer(indices)]
         return pa.DictionaryArray.from_buffers(TEXT, len(indices), buffers, dictionary)
 

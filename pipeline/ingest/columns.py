@@ -68,6 +68,7 @@ TRACKER_PARAMETERS = (
 )
 
 
+@lru_cache(maxsize=4096)
 def plain_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).lower()
 

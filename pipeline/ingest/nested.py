@@ -1,6 +1,7 @@
 """JSON Lines and Parquet, whose nested members are columns with dotted names."""
 
 import json
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -19,6 +20,7 @@ from pipeline.settings.sources import Source
 
 PARQUET_BATCH_ROWS = 1 << 16
 JSON_SLICE_BYTES = 1 << 19
+LINES_PER_SHAPE = 10
 DEEPEST_COLUMN = 6
 FIRST = "[0]"
 
@@ -142,8 +144,11 @@ def name_of(path: Path) -> str:
 def json_paths(head: str) -> list[Path]:
     """The members of the objects that begin a JSON Lines file; none if it is something else."""
     paths: dict[Path, None] = {}
-    for line in head.split("\n", 200)[:200]:
-        if line.lstrip().startswith("{"):
+    looked_at: Counter[int] = Counter()
+    for line in head.split("\n"):
+        # Lines with as many members mostly have the same ones.
+        looked_at[size := line.count('":')] += 1
+        if looked_at[size] <= LINES_PER_SHAPE and line.lstrip().startswith("{"):
             with suppress(ValueError, RecursionError):
                 paths.update(dict.fromkeys(_members(json.loads(line), ())))
     return list(paths)
@@ -190,7 +195,8 @@ def json_reader(paths: list[Path], source: Source) -> NestedReader:
     fields = dict(map_columns(tuple(map(name_of, paths)), source))
     late = [name for _, names in source.columns for name in names]
     late += [*source.attributes, *where_names(source)]
-    late += [OBVIOUS_NAMES[field].split()[0] for field in LATE_FIELDS if field not in fields]
+    for field in (field for field in LATE_FIELDS if field not in fields):
+        late += OBVIOUS_NAMES[field].split()[:3]
     for root in roots & {*OBVIOUS_NAMES["parameters"].split(), *source.columns.parameters}:
         paths = [*(path for path in paths if path[0] != root), (root,)]
     seen = {plain_name(name_of(path)) for path in paths}

@@ -95,23 +95,29 @@ def read_files(
 
 
 def _blocks(segments: Iterator[Segment]) -> Iterator[list[Segment]]:
-    """Small segments that are read alike are parsed together. Each file's stay in order."""
+    """Small segments that are read alike are parsed together; unfinished last lines go last."""
     waiting: dict[object, list[Segment]] = {}
     size = lines = 0
+
+    def release() -> list[list[Segment]]:
+        nonlocal size, lines
+        blocks = sorted(waiting.values(), key=lambda block: block[0].stretch.is_unfinished)
+        waiting.clear()
+        size = lines = 0
+        return blocks
+
     for segment in segments:
         is_text = not isinstance(segment.content, pl.DataFrame)
         length = len(segment.content) if is_text else segment.content.estimated_size()
         if size + length > BLOCK_BYTES or lines + segment.size > BLOCK_LINES:
-            yield from waiting.values()
-            waiting, size, lines = {}, 0, 0
+            yield from release()
         schema = None if is_text else str(segment.content.schema)
         kind = (segment.reader, segment.outcome.file.source_number, schema)
         waiting.setdefault(kind, []).append(segment)
         size, lines = size + length, lines + segment.size
         if size > BLOCK_BYTES // 2:
-            yield from waiting.values()
-            waiting, size, lines = {}, 0, 0
-    yield from waiting.values()
+            yield from release()
+    yield from release()
 
 
 def _parse(block: list[Segment], door: Door) -> tuple[Records, np.ndarray]:

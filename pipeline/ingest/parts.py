@@ -91,7 +91,7 @@ class PartWriter:
         if pieces := self._waiting.pop(day, None):
             del self._waiting_rows[day]
             rows = pl.concat(pieces)
-            texts = {column.name: Coded.of(column) for column in rows.select(pl.col(pl.String))}
+            texts = {column.name: Coded.of(column) for column in rows if column.dtype == pl.String}
             self._write(day, rows, texts)
 
     def _write(self, day: date, numbers: pl.DataFrame, texts: dict[str, Coded]) -> None:

@@ -6,7 +6,15 @@ from collections.abc import Iterable
 
 from pipeline.ingest.summary import listed
 from pipeline.warehouse.layout import RECORD_TABLES
-from pipeline.warehouse.ledger import INGEST_LOCK, Bar, Ledger, Part, read_ledger, write_ledger
+from pipeline.warehouse.ledger import (
+    INGEST_LOCK,
+    Bar,
+    Ledger,
+    Part,
+    is_intact,
+    read_ledger,
+    write_ledger,
+)
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.storage import Store
 
@@ -54,8 +62,6 @@ def remove_requests(project: Project, bars: Iterable[Bar]) -> int:
 
 def begin_repair(store: Store, ledger: Ledger) -> list[Part]:
     """The parts that are missing or damaged. Their logs, and refused files, are due again."""
-    from pipeline.ingest.parts import is_intact
-
     damaged = [part for part in ledger.parts if not is_intact(store, part)]
     log_ids = _logs_behind(ledger, damaged)
     for log_id in log_ids:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
 from io import BytesIO
+from pathlib import Path
 from typing import Any, TypeVar, get_type_hints
 
 import pyarrow as pa
@@ -15,7 +16,7 @@ import pyarrow.parquet as pq
 
 from pipeline.errors import DataError
 from pipeline.warehouse.layout import LEDGER_KEY
-from pipeline.warehouse.storage import Store
+from pipeline.warehouse.storage import Store, digest_of
 
 INGEST_LOCK = "ingest"
 
@@ -148,6 +149,23 @@ class Ledger:
             raise DataError(f"{LEDGER_KEY} is damaged. Restore it from a backup.") from None
         columns = [entries.field(member).to_pylist() for member in get_type_hints(kind)]
         return [kind(*members) for members in zip(*columns, strict=True)]
+
+
+def is_intact(store: Store, part: Part) -> bool:
+    return store.stamp(part.key) is not None and digest_of(store.fetch(part.key)) == part.digest
+
+
+def damage_message(url: str) -> str:
+    return (
+        f"{url} is missing or damaged. Restore it from a backup, or run "
+        "`clicksift ingest --repair` while the logs of that day still exist."
+    )
+
+
+def checked_part(store: Store, part: Part) -> Path:
+    if not is_intact(store, part):
+        raise DataError(damage_message(store.url(part.key)))
+    return store.fetch(part.key)
 
 
 def read_ledger(store: Store) -> Ledger:
