@@ -8,10 +8,10 @@ import polars as pl
 from pipeline.ingest.discovery import LogFile, is_unchanged
 from pipeline.ingest.kinship import Kin
 from pipeline.ingest.parsing import LINE_BITS, Parsed
-from pipeline.ingest.parts import is_intact, merge_small_parts, remove_rows, scan_part
+from pipeline.ingest.parts import merge_small_parts, remove_rows, scan_part
 from pipeline.ingest.reading import Outcome
 from pipeline.ingest.summary import IngestSummary, listed
-from pipeline.warehouse.ledger import Ledger, Log, Part, Sighting, Stretch, write_ledger
+from pipeline.warehouse.ledger import Ledger, Log, Part, Sighting, Stretch, is_intact, write_ledger
 from pipeline.warehouse.storage import Store
 
 SUSPICIOUS_OVERLAP = 100

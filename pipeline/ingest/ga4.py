@@ -67,7 +67,7 @@ class Ga4Reader(NestedReader):
     def lines(self, table: pl.DataFrame) -> Lines:
         lines = super().lines(table)
         lines.refuse(
-            (table["event_name"] != "page_view").fill_null(False).to_numpy(), Verdict.SKIPPED
+            (table["event_name"] != "page_view").fill_null(False).to_numpy(), Verdict.UNWANTED
         )
         return lines
 

@@ -193,6 +193,7 @@ class Accounts:
         stretch.accepted += accepted
         stretch.rejected += rejected
         stretch.skipped += segment.size - accepted - rejected
+        segment.outcome.unwanted += int(np.count_nonzero(verdicts == Verdict.UNWANTED))
         if rejected:
             self._log_of[stretch.stretch_id] = segment.log
             first = int(is_rejected.argmax())

@@ -13,10 +13,9 @@ import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from pipeline.errors import DataError
 from pipeline.ingest.coded import TEXT, Coded
 from pipeline.warehouse.contracts import contract
-from pipeline.warehouse.ledger import Ledger, Part
+from pipeline.warehouse.ledger import Ledger, Part, checked_part, is_intact
 from pipeline.warehouse.storage import Store, digest_of
 
 ROW_GROUP_ROWS = 120_000
@@ -143,17 +142,8 @@ def part_writer(store: Store, table: str, prefix: str = "") -> Iterator[PartWrit
         writer.finish()
 
 
-def is_intact(store: Store, part: Part) -> bool:
-    return store.stamp(part.key) is not None and digest_of(store.fetch(part.key)) == part.digest
-
-
 def scan_part(store: Store, part: Part) -> pl.LazyFrame:
-    if not is_intact(store, part):
-        raise DataError(
-            f"{store.url(part.key)} is missing or damaged. Restore it from a backup, or run "
-            "`clicksift ingest --repair` to read its logs again."
-        )
-    return pl.scan_parquet(store.fetch(part.key), hive_partitioning=False, glob=False)
+    return pl.scan_parquet(checked_part(store, part), hive_partitioning=False, glob=False)
 
 
 def remove_rows(

@@ -16,15 +16,17 @@ from pipeline.ingest.streams import LONGEST_LINE
 
 class Verdict(IntEnum):
     ACCEPTED = 0
-    SKIPPED = 1
-    MISMATCH = 2
-    TOO_LONG = 3
-    UNFINISHED = 4
-    CELL_COUNT = 5
-    NOT_JSON = 6
-    BAD_TIME = 7
-    FUTURE = 8
-    BAD_STATUS = 9
+    UNWANTED = 1
+    """Readable, but filtered out. It counts as skipped."""
+    SKIPPED = 2
+    MISMATCH = 3
+    TOO_LONG = 4
+    UNFINISHED = 5
+    CELL_COUNT = 6
+    NOT_JSON = 7
+    BAD_TIME = 8
+    FUTURE = 9
+    BAD_STATUS = 10
 
 
 REASONS = {

@@ -30,6 +30,7 @@ class Outcome:
     stretches: list[Stretch] = field(default_factory=list)
     oldest_microsecond: int | None = None
     newest_microsecond: int | None = None
+    unwanted: int = 0
     first_fault: str = ""
     refusal: str | None = None
     is_refusal_lasting: bool = True
@@ -43,9 +44,7 @@ class Outcome:
         stretches = [*earlier, *self.stretches]
         accepted = sum(stretch.accepted for stretch in stretches)
         rejected = sum(stretch.rejected for stretch in stretches if not stretch.is_unfinished)
-        skipped = sum(stretch.skipped for stretch in stretches)
-        # A table's skipped rows were readable, but not wanted.
-        readable = accepted + max(skipped - 1, 0) * bool(self.log and self.log.is_table)
+        readable = accepted + self.unwanted + sum(stretch.skipped for stretch in earlier)
         is_many = rejected >= FEWEST_REJECTS_TO_REFUSE or not readable
         if rejected > readable and is_many and self.first_fault and not self.refusal:
             self.refusal = (

@@ -94,7 +94,7 @@ def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, door: Doo
 
     if door.bars:
         is_barred = numbers.select(barred(door.bars)).to_series().to_numpy()
-        verdicts[rows[is_barred]] = Verdict.SKIPPED
+        verdicts[rows[is_barred]] = Verdict.UNWANTED
         kept = np.flatnonzero(~is_barred)
         numbers, texts = numbers[kept], {name: text.take(kept) for name, text in texts.items()}
     return Records(verdicts, numbers, texts)

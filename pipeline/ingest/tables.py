@@ -56,7 +56,7 @@ class TableReader(Reader):
         lines = Lines.judged(len(table), Verdict.ACCEPTED)
         lines.fields = mapped(self.columns, columns)
         if self.where:
-            lines.refuse(~self._chosen(table, self.where).to_numpy(), Verdict.SKIPPED)
+            lines.refuse(~self._chosen(table, self.where).to_numpy(), Verdict.UNWANTED)
         return lines
 
     def _chosen(self, table: pl.DataFrame, where: str) -> pl.Series:

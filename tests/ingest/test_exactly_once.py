@@ -277,8 +277,8 @@ def test_removed_requests_stay_out(site):
     bars = [Bar("address_id", address_id), Bar("day", date(2026, 3, 10).toordinal())]
     assert remove_requests(site.project, bars) == 2
     site.write("shorter-copy.log", *lines[:19])
-    site.write("b.log", hit("12:00:00", "/theirs", "192.0.2.9"))
-    site.ingest()
+    site.write("b.log", hit("12:00:00", "/theirs", "192.0.2.9"), "a bad line\n")
+    assert not site.ingest().errors
     assert site.stored("page") == pages(20)
     assert not any(b"theirs" in path.read_bytes() for path in part_files(site))
 
