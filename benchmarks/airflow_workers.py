@@ -34,7 +34,7 @@ def seconds_by_task(stack: Any, project: Project, day: date) -> dict[str, float]
     run_id = stack.client.trigger(day)
     path = f"dags/{dag_id_of('warehouse')}/dagRuns/{run_id}"
     stack.services.wait_for(lambda: stack.client.call("GET", path)["end_date"], pause=3)
-    times = defaultdict(list)
+    times: dict[str, list[datetime]] = defaultdict(list)
     for task in stack.client.task_instances(dag_id_of("warehouse"), run_id):
         if re.match("shard_|merge_", task["task_id"]):
             if task["state"] != "success":

@@ -13,6 +13,7 @@ from airflow.sdk.exceptions import AirflowFailException
 from pipeline.errors import ClicksiftError, UsageError
 from pipeline.orchestration.runs import Run, day_of
 from pipeline.settings import Settings, load_settings, project_folder
+from pipeline.shortages import explanation
 
 if TYPE_CHECKING:
     from pipeline.orchestration.work import Work
@@ -54,6 +55,9 @@ def current_work() -> Iterator["Work"]:
         project = Project(folder())
         run = Run(dag_run.dag_id, dag_run.run_id)
         yield Work(project, day_of(dag_run, project.settings.zone), run, AirflowRuns(context["ti"]))
-    except ClicksiftError as error:
-        log.error("%s", error)
-        raise AirflowFailException(str(error)) from None
+    except Exception as error:
+        if reason := explanation(error):
+            log.error("%s", reason)
+        if isinstance(error, ClicksiftError):
+            raise AirflowFailException(reason) from None
+        raise

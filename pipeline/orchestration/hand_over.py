@@ -16,7 +16,8 @@ class HandOver(TriggerDagRunOperator):
 
     def __init__(self, **arguments: Any) -> None:
         # A durable trigger that is cleared turns green without starting anything.
-        super().__init__(**arguments | {"reset_dag_run": True, "durable": False})
+        arguments.update(reset_dag_run=True, durable=False)
+        super().__init__(**arguments)
 
     def execute(self, context: Context) -> None:
         from pipeline.orchestration.claims import claim_name

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
 
@@ -39,6 +40,16 @@ TUNING = {
     "WORKERS__MIN_HEARTBEAT_INTERVAL": "1",
     "WORKERS__EXECUTION_API_TIMEOUT": "60",
 }
+# They may belong to another Airflow of the user's, which this one must never touch.
+NOT_INHERITED = (
+    "AIRFLOW__API",
+    "AIRFLOW__CORE__AUTH_MANAGER",
+    "AIRFLOW__DAG_PROCESSOR__DAG_BUNDLE",
+    "AIRFLOW__DATABASE__",
+    "AIRFLOW__LOGGING__BASE_LOG_FOLDER",
+    "AIRFLOW__LOGGING__REMOTE",
+    "AIRFLOW__SCHEDULER__ENABLE_HEALTH_CHECK",
+)
 
 
 @dataclass(frozen=True)
@@ -62,6 +73,7 @@ def local_airflow(
             raise UsageError(f"Cannot use port {port}: {error.strerror}. Pass --port.") from None
         password = _secrets(home / PASSWORD_FILE, USER)[USER]
         environment = _environment(project, home, port, options or {})
+        started = datetime.now(UTC)
         _migrate(services, home, environment)
         services.start("api-server", [*AIRFLOW, "api-server"], environment)
         services.start("dag-processor", [*AIRFLOW, "dag-processor"], environment)
@@ -70,7 +82,7 @@ def local_airflow(
             "scheduler", [*PRELOADED_AIRFLOW, "scheduler", "--skip-serve-logs"], environment
         )
         services.wait_for(client.log_in, STARTUP_SECONDS)
-        services.wait_for(lambda: _is_ready(client), STARTUP_SECONDS)
+        services.wait_for(lambda: _is_ready(client, started), STARTUP_SECONDS)
         yield LocalAirflow(client, services, home / PASSWORD_FILE)
 
 
@@ -84,8 +96,10 @@ def _only_one(home: Path) -> Iterator[None]:
         yield
 
 
-def _is_ready(client: Client) -> bool:
+def _is_ready(client: Client, started: datetime) -> bool:
     for error in client.listing("importErrors", "import_errors"):
+        if datetime.fromisoformat(error["timestamp"]) < started:
+            return False  # From an earlier start: the file has yet to be parsed again.
         reason = error["stack_trace"].strip().splitlines()[-1]
         raise UsageError(f"Airflow cannot load {error['filename']}: {reason}")
     return client.has_dags() and client.is_scheduling()
@@ -105,7 +119,11 @@ def _secrets(path: Path, *names: str) -> dict[str, str]:
     path.touch(mode=0o600)
     if not path.stat().st_size:
         path.write_text(json.dumps({name: secrets.token_urlsafe(48) for name in names}) + "\n")
-    return json.loads(path.read_text())
+    try:
+        stored = json.loads(path.read_text())
+        return {name: stored[name] for name in names}
+    except (ValueError, LookupError, TypeError):
+        raise UsageError(f"{path} is damaged. Delete it, and a new one is made.") from None
 
 
 def _environment(
@@ -117,11 +135,11 @@ def _environment(
     defaults = TUNING | {
         "CORE__PARALLELISM": str(max(1, min((os.cpu_count() or 1) + 1, fit_in_memory))),
         "CORE__DEFAULT_TIMEZONE": project.settings.timezone,
+    }
+    fixed = {
         "API__INSTANCE_NAME": f"Clicksift: {project.folder.name}",
         # The scheduler writes in long transactions, and SQLite's default patience is 5 s.
         "DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{home}/airflow.db?timeout=60",
-    }
-    fixed = {
         "API__HOST": LOOPBACK,
         "API__PORT": str(port),
         "API__BASE_URL": url,
@@ -136,7 +154,7 @@ def _environment(
     }
     return {
         **{f"AIRFLOW__{name}": value for name, value in defaults.items()},
-        **os.environ,
+        **{name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)},
         **{f"AIRFLOW__{name}": value for name, value in fixed.items()},
         "AIRFLOW_HOME": str(home),
         "AIRFLOW_CONFIG": str(home / "airflow.cfg"),

@@ -38,7 +38,8 @@ class Phase:
 
 def phases_of(stage: Stage, steps: Sequence[Step] = STEPS) -> list[Phase]:
     phases: list[Phase] = []
-    merged, built = None, []
+    merged: Step | None = None
+    built: list[Step] = []
     for step in (step for step in steps if step.stage == stage):
         if step.build_shard:
             phases.append(Phase(stage, merged, tuple(built), step))

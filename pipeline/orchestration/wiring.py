@@ -65,36 +65,36 @@ def stage_dag(stage: Stage, runbook: str | None, daily: bool = False) -> DAG:
 
 def ingest() -> tuple[Any, Any]:
     """Find what is new, parse it file by file, and commit. Gives the first and the last task."""
-    found = task.sensor(reading.find_logs, **WAITING)()
-    parsed = task(reading.read_logs, **NAMED).expand_kwargs(found)
-    commit = task(reading.commit_logs, outlets=_assets([*RECORD_TABLES, "files"]))
-    return found, commit(parsed)
+    find: Any = task.sensor(**WAITING)(reading.find_logs)
+    read: Any = task(**NAMED)(reading.read_logs)
+    commit: Any = task(outlets=_assets([*RECORD_TABLES, "files"]))(reading.commit_logs)
+    found = find()
+    return found, commit(read.expand_kwargs(found))
 
 
 def build(stage: Stage) -> tuple[Any, Any]:
     """The stage's steps, each sharded one as mapped tasks and a merge. Gives both ends."""
     chain: list[Any] = []
-    planned = shards = None
+    shards = None
     for phase in phases_of(stage):
-        planned = task.sensor(
-            tasks.advance(phase),
+        advance: Any = task.sensor(
             task_id=phase.task_id,
             doc_md=phase.description,
             outlets=_assets(phase.tables),
             trigger_rule=AFTER_MAPPED,
             **WAITING,
-        )(planned)
+        )(tasks.advance(phase))
+        chain.append(advance(chain[-1] if chain else None))
         if shards is not None:
-            shards >> planned
+            shards >> chain[-1]
         if phase.split:
-            shard = task(tasks.build_shards, task_id=f"shard_{phase.split.name}", **NAMED)
-            shards = shard.partial(step=phase.split.name).expand_kwargs(planned)
-        chain.append(planned)
+            shard = task(task_id=f"shard_{phase.split.name}", **NAMED)(tasks.build_shards)
+            shards = shard.partial(step=phase.split.name).expand_kwargs(chain[-1])
     return chain[0], chain[-1]
 
 
 def check_day(unreadable_logs: Any) -> Any:
-    return task(tasks.check_day, trigger_rule=AFTER_MAPPED)(unreadable_logs)
+    return task(trigger_rule=AFTER_MAPPED)(tasks.check_day)(unreadable_logs)
 
 
 def hand_over_each(runs: Any) -> Any:

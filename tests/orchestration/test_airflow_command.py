@@ -47,7 +47,11 @@ def airflow(tmp_path_factory):
     reference.configure(ZONE)
     configure(site, shards=3)
     command = [Path(sys.executable).with_name("clicksift"), "airflow", "--port", "0"]
-    environment = os.environ | {"PATH": os.defpath, "PYTHONPATH": str(Path(__file__).parents[2])}
+    environment = os.environ | {
+        "PATH": os.defpath,
+        "PYTHONPATH": str(Path(__file__).parents[2]),
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{site.folder}/another-airflow.db",
+    }
     with subprocess.Popen(
         command, cwd=site.folder, env=environment, stdout=subprocess.PIPE, text=True
     ) as process:
@@ -79,6 +83,7 @@ def test_it_listens_on_loopback_alone_and_keeps_its_secrets(airflow):
     assert {link.laddr.ip for link in ours} == {"127.0.0.1"}
     home = airflow.site.folder / ".clicksift/airflow"
     assert stat.S_IMODE((home / "password.json").stat().st_mode) == 0o600
+    assert not (airflow.site.folder / "another-airflow.db").exists()
     assert "already running" in airflow.site.call("airflow", status=2).stderr
 
 

@@ -5,6 +5,8 @@ from pipeline.orchestration.demo import create_demo
 
 
 def test_the_demo_finds_its_planted_patterns(tmp_path, monkeypatch):
+    tmp_path /= "a folder"
+    tmp_path.mkdir()
     monkeypatch.chdir(tmp_path)
     result = CliRunner().invoke(main, ["demo", "--days", "2"], catch_exceptions=False)
     assert result.exit_code == 0, result.output

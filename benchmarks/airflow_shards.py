@@ -1,0 +1,71 @@
+"""What each task of the warehouse DAG costs on a large day: the basis of the sizing table."""
+
+import json
+import os
+import resource
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import click
+
+from pipeline.ingest.intake import ingest
+from pipeline.settings import SETTINGS_FILE
+from pipeline.steps.building import open_builder
+from pipeline.steps.planner import Planner, Task
+from pipeline.steps.registry import STEPS
+from pipeline.steps.step import Shard
+from pipeline.warehouse.checks import load_judge
+from pipeline.warehouse.project import Project
+
+SHARDS = 2
+MANY_SHARDS = 64
+
+
+def run_task(folder: Path, step: str | None, shard: Shard | None, merged: int) -> tuple[float, int]:
+    """CPU seconds and peak bytes, in a process that starts as warm as a worker's."""
+    load_judge()
+    project, started = Project(folder), time.process_time()
+    if step is None:
+        ingest(project)
+    else:
+        planner = Planner(project)
+        task = Task(step, planner.calendar.days[0])
+        with open_builder(project) as builder:
+            if shard:
+                builder.build_shard(planner, task, shard)
+            else:
+                builder.finish(planner, task, merged)
+    return time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+
+@click.command()
+@click.argument("log", type=click.Path(exists=True, resolve_path=True))
+def main(log: str) -> None:
+    """LOG is the access log of one large day. Linux only."""
+    os.environ["CLICKSIFT_KEY"] = "a key for the benchmark"
+    tasks: list[tuple[str, str | None, Shard | None, int]] = [("Parse and commit", None, None, 0)]
+    for name, is_sharded in ((s.name, s.build_shard) for s in STEPS if s.stage == "warehouse"):
+        if is_sharded:
+            shards = [Shard(0, MANY_SHARDS), *(Shard(index, SHARDS) for index in range(SHARDS))]
+            tasks += [(f"`{name}`, shard {s.index + 1} of {s.count}", name, s, 0) for s in shards]
+            tasks.append((f"`{name}`, merge and checks", name, None, SHARDS))
+        else:
+            tasks.append((f"`{name}`", name, None, 0))
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        (folder / SETTINGS_FILE).write_text(f"[[sources]]\npaths = [{json.dumps(log)}]\n")
+        print("| Task | CPU, s | Peak memory, GB |\n|---|---:|---:|")
+        with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+            for label, step, shard, merged in tasks:
+                seconds, peak = pool.submit(run_task, folder, step, shard, merged).result()
+                print(f"| {label} | {seconds:.2f} | {peak / 10**9:.2f} |", flush=True)
+        planner = Planner(Project(folder))
+        count = planner.request_count(planner.calendar.days[0])
+        size = sum(file.stat().st_size for file in folder.glob("warehouse/requests/*/*"))
+        print(f"\n{count:,} requests, stored in {size / 10**6:.0f} MB.")
+
+
+if __name__ == "__main__":
+    main()
