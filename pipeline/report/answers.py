@@ -32,8 +32,8 @@ def _data(report: Report) -> Iterator[str]:
         yield "The day's last visits may go on, so the next logs can still change figures a little."
     elif report.previous_day is None and first_hour:
         yield f"The logs begin on this day, after {first_hour:02}:00."
-    elif not kinds:
-        yield "Yes."
+    elif not report.has_holes:
+        yield "Nothing is missing." if kinds else "Yes."
     yield from (fault.title for fault in report.faults)
     if "rejects" not in kinds:
         lines, rejected = traffic.funnel["lines"].count, traffic.rejected
@@ -53,7 +53,7 @@ def _model(report: Report) -> Iterator[str]:
             yield "It could not be judged: no landing has both a score and a known outcome."
         return
     if ranking := stated_ranking(model):
-        yield f"The model of {short_day(model['model_day'])} {_ranked(ranking)}."
+        yield _ranked(f"the model of {short_day(model['model_day'])}", ranking)
     elif model["status"] == "base_rate":
         yield "There is too little data for a model so far, so every landing got the same score."
     else:
@@ -69,21 +69,21 @@ def _model(report: Report) -> Iterator[str]:
         yield model["note"]
     if report.basis and report.pooled_ranking:
         since = short_day(report.basis.first_day)
-        yield f"Over the days since {since}, the models {_ranked(report.pooled_ranking)}."
+        yield _ranked(f"the daily models since {since}", report.pooled_ranking)
 
 
-def _ranked(ranking: Ranking) -> str:
+def _ranked(subject: str, ranking: Ranking) -> str:
     figures = (
         f"AUC {decimal(ranking.auc)}, likely {decimal(ranking.auc_low)} to "
         f"{decimal(ranking.auc_high)}"
     )
     if ranking.auc_high < 0.5:
-        return f"ranked visitors worse than chance ({figures})"
+        return f"{_capitalised(subject)} ranked visitors worse than chance ({figures})."
     if ranking.auc_low <= 0.5:
-        return f"did not clearly beat chance ({figures})"
+        return f"{_capitalised(subject)} did not clearly beat chance ({figures})."
     return (
-        f"scored a visitor who clicked above one who left {percent(ranking.auc, 0)} of the time, "
-        f"where chance gives 50% ({figures})"
+        f"Given one visitor who clicked and one who left, {subject} picked the right one "
+        f"{percent(ranking.auc, 0)} of the time, where chance gives 50% ({figures})."
     )
 
 

@@ -37,6 +37,7 @@ class Evidence:
     is_provisional: bool
     landings: Callable[[], ScoredLandings]
     kept_landings: Mapping[date, Path]
+    """An expired day still has its summary, but not these."""
     metrics: list[Row]
     comparisons: list[Row]
     curves: dict[str, Curves]
@@ -130,7 +131,9 @@ def make_report(evidence: Evidence) -> Report:
         misses=misses,
         basis=basis,
         patterns=patterns,
-        groups=[] if patterns else list(largest_groups(trial.rows, today.scale)),
+        groups=[]
+        if any(one.status not in ("faded", "unclear") for one in patterns)
+        else list(largest_groups(trial.rows, today.scale)),
         segmentation=segmentation(trial, lambda: _searched(evidence, trial), evidence.settings),
         metrics=evidence.metrics,
         comparisons=evidence.comparisons,
@@ -144,20 +147,21 @@ def make_report(evidence: Evidence) -> Report:
 
 def _pool(evidence: Evidence) -> ScoredLandings:
     """The day and as many thin days before it as it takes to have enough of both outcomes."""
-    days, clicks, leaves = [], 0, 0
+    files, clicks, leaves = [], 0, 0
     for summary in reversed([*evidence.earlier, evidence.today]):
-        if min(clicks, leaves) >= POOLED_OUTCOMES or summary.labelled > KEPT_LANDINGS:
+        file = evidence.kept_landings.get(summary.day)
+        if not file or summary.labelled > KEPT_LANDINGS or min(clicks, leaves) >= POOLED_OUTCOMES:
             break
-        days.append(summary.day)
+        files.append(file)
         clicks, leaves = clicks + summary.clicks, leaves + summary.labelled - summary.clicks
-    return ScoredLandings.pooled([evidence.kept_landings[day] for day in sorted(days)])
+    return ScoredLandings.pooled(files[::-1])
 
 
 def _searched(evidence: Evidence, trial: Trial) -> ScoredLandings:
-    if evidence.today.is_thin or not evidence.earlier:
+    files = [file for day, file in sorted(evidence.kept_landings.items()) if day < trial.today.day]
+    if trial.today.is_thin or not files:
         return trial.rows
-    days = evidence.earlier[-SEARCHED_DAYS:]
-    return ScoredLandings.pooled([evidence.kept_landings[summary.day] for summary in days])
+    return ScoredLandings.pooled(files[-SEARCHED_DAYS:])
 
 
 def _basis(trial: Trial, found_on: date) -> Basis | None:

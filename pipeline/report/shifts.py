@@ -165,7 +165,8 @@ class Shifts:
             yield Cause(
                 "general",
                 "No one group of visitors accounts for the change in the click rate.",
-                "Look for something that touches everyone: the site, the logging or the calendar.",
+                "Look for something that touches everyone: the site, the logging or the calendar. "
+                "If it does not last, it may have been a rare turn of chance.",
             )
 
     def _is_real(self, difference: float, variance: float) -> bool:

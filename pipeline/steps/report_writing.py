@@ -25,7 +25,7 @@ def write_report(job: Job) -> None:
             earlier=earlier,
             is_provisional=job.facts["is_provisional"],
             landings=lambda: sampled_landings(job, today.labelled, today.clicks),
-            kept_landings=dict(zip(days, job.files("kept_landings"), strict=True)),
+            kept_landings={day: file for day, [file] in job.inputs["kept_landings"].items()},
             metrics=stored_rows(job, "metrics"),
             comparisons=stored_rows(job, "comparisons"),
             curves={

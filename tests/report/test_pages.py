@@ -1,7 +1,7 @@
 import json
 import re
 import shutil
-from datetime import date
+from datetime import date, timedelta
 from html.parser import HTMLParser
 
 import pytest
@@ -157,6 +157,20 @@ def test_odd_days_are_described_and_a_settled_day_stops_being_provisional(site):
     assert "could not be judged" in answers(12)["model"]
     assert "2 complete, 1 provisional" in (site.folder / "reports/index.html").read_text()
     assert_sound(site)
+
+
+def test_an_expired_day_keeps_its_report_and_is_left_out_of_later_pools(site):
+    site.configure("[privacy]\nretention_days = 60")
+    old, new = (str(date.today() - timedelta(days=age)) for age in (90, 2))
+    for day in (old, new):
+        lines = [hit(ip=f"192.0.2.{n}", day=day) for n in (1, 2, 3)]
+        site.write(f"access-{day}.log", *lines, last_hit(day))
+        site.call("run")
+    report = json.loads((site.folder / f"reports/{new}.json").read_text())
+    assert (report["previous_day"], report["basis"]["first_day"]) == (old, new)
+    index = Parsed((site.folder / "reports/index.html").read_text())
+    assert "1 expired" in index.text
+    assert f"{old}.html" in index.links
 
 
 @pytest.mark.browser
