@@ -8,6 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 
+import fsspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -319,3 +320,12 @@ def test_a_flipped_bit_in_the_ledger_deletes_nothing(site):
     with pytest.raises(DataError, match="damaged"):
         ingest(site.project)
     assert part.exists()
+
+
+def test_logs_behind_a_url(site, tmp_path):
+    folder = f"memory://{tmp_path.name}"
+    for count in (3, 5, 5):
+        with fsspec.open(f"{folder}/web1/a.gz", "wb") as file:
+            file.write(gzip.compress("".join(numbered(count)).encode()))
+        assert not site.ingest(logs=[folder]).errors
+        assert site.stored("page") == pages(count)
