@@ -77,4 +77,5 @@ def _look_up(files: Sequence[Path], places: np.ndarray) -> pa.Table:
             start = end
     ranks = np.empty_like(order)
     ranks[order] = np.arange(len(order))
-    return pa.concat_tables(found).unify_dictionaries().combine_chunks().take(ranks)
+    rows = pa.concat_tables(found, promote_options="default")
+    return rows.unify_dictionaries().combine_chunks().take(ranks)
