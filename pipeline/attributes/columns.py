@@ -5,6 +5,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 Coded: TypeAlias = pa.DictionaryArray
 
@@ -39,6 +40,13 @@ def derived(column: Coded, function: Callable[[str], str | None]) -> Coded:
     """The function of each text. Null stays null, and an empty result becomes null."""
     texts = column.dictionary.to_pylist()
     return labelled(column.indices, [function(text) or None for text in texts])
+
+
+def numbers_in(texts: pa.Array) -> np.ndarray:
+    """Each text as a number, or NaN if it is none."""
+    texts = pc.utf8_trim_whitespace(texts)
+    is_number = pc.match_substring_regex(texts, r"^[-+]?(\d{1,99}\.?\d*|\.\d+)([eE][-+]?\d\d?)?$")
+    return pc.if_else(is_number, texts, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
 def first_known(column: Coded, fallback: Coded) -> Coded:

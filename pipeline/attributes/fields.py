@@ -2,9 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
-from pipeline.attributes.columns import Coded, derived
+import numpy as np
+import pyarrow.compute as pc
+
+from pipeline.attributes.columns import Coded, derived, labelled, numbers_in
 from pipeline.attributes.referrers import url_parts
 from pipeline.settings.model import AttributeSettings
 
@@ -16,7 +19,7 @@ RENAMED = {
     "site_section": "section",
     "ua_prof": "ua_profile",
 }
-RESOLUTION = re.compile(r"([1-9]\d{0,4})\s*[x×*]\s*([1-9]\d{0,4})(?!\d)", re.IGNORECASE)
+RESOLUTION = r"^\s*(?P<x>[1-9]\d{0,4})\s*[xX×*]\s*(?P<y>[1-9]\d{0,4})(?:\D|$)"
 
 
 def attribute_name(field: str) -> str:
@@ -28,9 +31,11 @@ def field_attributes(name: str, values: Coded, settings: AttributeSettings) -> M
     """What the field called `name` (as `attribute_name` spells it) becomes."""
     match name:
         case "screen" | "window":
+            sizes = pc.extract_regex(values.dictionary, RESOLUTION)
+            width, height = (numbers_in(pc.struct_field(sizes, side)) for side in ("x", "y"))
             return {
-                f"{name}_ratio": _measured(values, lambda width, height: width / height),
-                f"{name}_pixels": _measured(values, lambda width, height: width * height),
+                f"{name}_ratio": _rounded(values, width / height),
+                f"{name}_pixels": _rounded(values, width * height),
             }
         case "ref":
             return dict(zip(("ref", "ref_path"), url_parts(values), strict=True))
@@ -39,26 +44,13 @@ def field_attributes(name: str, values: Coded, settings: AttributeSettings) -> M
         case "section":
             return {name: derived(values, lambda text: settings.sections.get(text, text))}
     if name == "roinbh" or name in map(attribute_name, settings.numbers):
-        return {name: derived(values, _number)}
+        return {name: _rounded(values, numbers_in(values.dictionary))}
     return {name: derived(values, str.strip)}
 
 
-def _measured(resolutions: Coded, measure: Callable[[int, int], float]) -> Coded:
-    def of(text: str) -> str | None:
-        size = RESOLUTION.match(text.strip())
-        return _rounded(measure(int(size[1]), int(size[2]))) if size else None
-
-    return derived(resolutions, of)
-
-
-def _number(text: str) -> str | None:
-    try:
-        number = float(text)
-    except ValueError:
-        return None
-    return _rounded(number) if math.isfinite(number) else None
-
-
-def _rounded(number: float) -> str:
-    """Three digits are plenty for a few bins, and keep the distinct values few."""
-    return f"{float(f'{number:.3g}'):.15g}"
+def _rounded(values: Coded, numbers: np.ndarray) -> Coded:
+    """A number for each distinct value. Three digits are plenty for bins, and keep texts few."""
+    scales = 10.0 ** (np.floor(np.log10(np.abs(numbers).clip(1e-300))) - 2)
+    distinct, places = np.unique(np.round(numbers / scales) * scales, return_inverse=True)
+    labels = [f"{number:.12g}" if math.isfinite(number) else None for number in distinct.tolist()]
+    return labelled(places, labels).take(values.indices)

@@ -26,7 +26,9 @@ def offline_study(
 ) -> dict[str, Rows]:
     """`window` holds every labelled landing of the training days, and has both classes."""
     chosen, steps = settings.model, len(SAMPLE_SIZES) + 2
-    encoded = Encoded(window.undersample(chosen.sample_size, chosen.balance_ratio), settings)
+    encoded = Encoded(
+        window.undersample(chosen.sample_size, chosen.balance_ratio, chosen.decay), settings
+    )
     study = _Study(encoded, test)
     progress("Undersampling", 0, steps)
     results = {

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.attributes.columns import as_coded, codes_of
+from pipeline.attributes.columns import as_coded, codes_of, numbers_in
 from pipeline.attributes.items import range_item
 from pipeline.attributes.names import PREFIX
 from pipeline.patterns.transactions import Pattern
@@ -48,7 +48,7 @@ class Attribute:
         if self.edges is None:
             places = pc.index_in(column.dictionary, self._value_set).fill_null(-1).to_numpy()
         else:
-            numbers = _numbers(column.dictionary)
+            numbers = numbers_in(column.dictionary)
             places = np.where(np.isnan(numbers), -1, np.searchsorted(self.edges, numbers, "right"))
         return np.append(places + FIRST_VALUE, ABSENT).astype(np.int16).take(codes_of(column))
 
@@ -122,7 +122,7 @@ def learn_attribute(rows: pa.Table, name: str, bins: int | None) -> tuple[Attrib
     column = as_coded(rows[PREFIX + name])
     counts = np.bincount(codes_of(column), minlength=len(column.dictionary) + 1)[:-1]
     if bins:
-        numbers = _numbers(column.dictionary).repeat(counts)
+        numbers = numbers_in(column.dictionary).repeat(counts)
         numbers = np.sort(numbers[np.isfinite(numbers)])
         cuts = numbers[np.arange(1, bins) * len(numbers) // bins] if len(numbers) else numbers
         # Where one value fills several bins, what lies above it starts a bin of its own.
@@ -136,8 +136,3 @@ def learn_attribute(rows: pa.Table, name: str, bins: int | None) -> tuple[Attrib
     )
     values = [value for _, value in ranked[:MOST_VALUES]]
     return Attribute(name, values), bool(values) and counts.max() < len(rows)
-
-
-def _numbers(texts: pa.Array) -> np.ndarray:
-    is_number = pc.match_substring_regex(texts, r"^-?\d+(\.\d+)?([eE][-+]?\d+)?$")
-    return pc.if_else(is_number, texts, "nan").cast(pa.float64()).to_numpy()

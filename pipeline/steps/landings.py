@@ -4,29 +4,39 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from pipeline.settings import Settings
-from pipeline.steps.step import Calendar, Needs, Step
+from pipeline.steps.step import Calendar, Needs, Step, settled_microsecond
 
 if TYPE_CHECKING:
     from pipeline.steps.job import Job
 
 
 def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+    known_until = min(calendar.newest_microsecond, settled_microsecond(day, settings))
     return Needs(
         inputs={
             "sessions": calendar.around(day, settings.attributes.history_days),
             "requests": [day],
         },
         sections=("attributes", "pages", "timezone", "seed"),
-        facts={"reservoir_size": settings.model.reservoir_size},
+        facts={
+            "reservoir_size": settings.model.reservoir_size,
+            "settled_before": known_until - settings.sessions.gap_minutes * 60 * 10**6,
+        },
     )
 
 
 def build_shard(job: "Job") -> None:
+    import pyarrow.compute as pc
+
     from pipeline.click.samples import reservoir
     from pipeline.steps.landing_attributes import landings_of
 
     landings = landings_of(job)
     job.write("landings", landings)
+    # Of the newest landings only the clicks have a label yet, and would tilt the models.
+    settled = landings["started_at"].cast("int64").to_numpy() < job.facts["settled_before"]
+    labels = pc.if_else(settled, landings["clicked"], None)
+    landings = landings.set_column(landings.column_names.index("clicked"), "clicked", labels)
     job.write("reservoirs", reservoir(landings, job.facts["reservoir_size"], job.settings.seed))
 
 

@@ -52,9 +52,7 @@ def _evaluate(job: "Job") -> None:
     evaluate(job)
 
 
-TRAINING = Step(
-    "models", "model", (STORED, "patterns", "models"), _training_needs, _train, revision=2
-)
+TRAINING = Step("models", "model", (STORED, "patterns", "models"), _training_needs, _train)
 EVALUATION = Step(
     "evaluation",
     "model",

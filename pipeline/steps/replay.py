@@ -12,7 +12,6 @@ from tempfile import TemporaryDirectory, mkdtemp
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from pipeline.click.samples import read_coded
@@ -62,11 +61,9 @@ class _Replay:
         for day in self.days:
             self._files["given", day] = [given]
             job = self._job(day, Needs({"given": [day], "requests": [day]}))
-            job.copy("unstored", "click/unstored_requests", day=day)
-            unstored = (
-                [job.path("unstored")] if pq.read_metadata(job.path("unstored")).num_rows else []
-            )
-            self._files["requests", day] = [*job.files("requests"), *unstored]
+            if len(unstored := job.select("click/unstored_requests", day=day)):
+                job.write("unstored", unstored)
+                self._files["requests", day] = [*job.files("requests"), job.path("unstored")]
 
     def build(self, step: Step, day: date) -> None:
         needs = step.needs(self._planner.project.settings, self._calendar, day)

@@ -42,8 +42,10 @@ def whole(tmp_path_factory, logs):
 
 @pytest.fixture(scope="module")
 def earlier(tmp_path_factory, logs):
-    """Without the last day, and in three shards."""
-    return site_of(tmp_path_factory.mktemp("earlier"), logs[:-1], "shards = 3")
+    """In three shards, and with just enough of the last day to settle the labels before it."""
+    start = tmp_path_factory.mktemp("start") / "small-hours.log"
+    start.write_text("".join(logs[-1].read_text().splitlines(keepends=True)[:300]))
+    return site_of(tmp_path_factory.mktemp("earlier"), [*logs[:-1], start], "shards = 3")
 
 
 def test_each_day_after_the_first_is_scored_and_judged(whole):
@@ -70,7 +72,7 @@ def test_neither_later_days_nor_shards_change_a_prediction(whole, earlier):
     for day in ("2026-03-03", "2026-03-04"):
         assert earlier.rows(PREDICTIONS, day) == whole.rows(PREDICTIONS, day) != []
     for table in ("landings", "patterns", "metrics"):
-        query = f"from {table} where day <= '2026-03-03'"
+        query = f"from {table} where day <= '2026-03-04'"
         assert earlier.rows(query) == whole.rows(query)
 
 
@@ -162,6 +164,14 @@ def test_days_of_one_class_or_none(site):
     assert site.json("score", site.logs / "b.log") == []
     for study in ("offline", "online"):
         assert "clicks and leaves" in site.call("experiment", study, status=1).stderr
+
+
+def test_clicks_whose_peers_are_still_open_are_not_learned_from(site):
+    late = {"ip": "192.0.2.2"}
+    site.write("a.log", hit(), hit("15:00:00", **late), hit("15:01:00", "/a", **late))
+    assert build(site).rows("select distinct clicks, leaves from models") == [(0, 1)]
+    site.write("b.log", last_hit())
+    assert build(site).rows("select distinct clicks, leaves from models") == [(1, 1)]
 
 
 def test_a_log_without_hosts_still_knows_its_own_referrers(site):
