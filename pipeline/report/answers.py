@@ -103,7 +103,7 @@ def _change(report: Report) -> Iterator[str]:
     steady = [name for name, figure, _ in figures if figure.verdict == "noise"]
     weekly = [name for name, figure, _ in figures if figure.verdict == "weekday"]
     if not (moves or steady or weekly):
-        yield "There is no earlier day to compare with yet."
+        yield "It is too early to tell." if report.previous_day else "There is no earlier day yet."
     if moves:
         yield f"{_capitalised(listed(moves))}. That is more than noise."
     elif steady and not report.causes:

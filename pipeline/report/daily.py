@@ -24,6 +24,7 @@ from pipeline.report.traffic import Traffic, traffic_of
 from pipeline.settings import Settings
 
 POOLED_OUTCOMES = 3 * THIN_BELOW
+SETTLED_SHARE = 0.9
 SEARCHED_DAYS = 5
 
 
@@ -99,10 +100,16 @@ def make_report(evidence: Evidence) -> Report:
     is_cut_short = evidence.is_provisional and today.last_hour < 23
     hours_compared = today.last_hour if is_cut_short else 24
     comparable = comparable_days(today, earlier)
-    volume = count_movement(lambda d: sum(d.landings_by_hour[:hours_compared]), today, comparable)
+    volume = Movement(None)
+    if hours_compared:
+        volume = count_movement(
+            lambda d: sum(d.landings_by_hour[:hours_compared]), today, comparable
+        )
     rate, auc = rate_movement(today, earlier), auc_movement(today, earlier)
-    shifts, misses = Shifts(today, earlier), worst_misses(today)
-    causes = shifts.causes(volume, rate)
+    shifts = Shifts(today, earlier)
+    # Many open labels inflate every group's click rate, and are then cause enough.
+    is_settled = today.labelled >= SETTLED_SHARE * today.landings
+    causes, misses = (shifts.causes(volume, rate), worst_misses(today)) if is_settled else ([], [])
     if misses and (auc.verdict == "down" or rate.moved or causes):
         causes.append(miss_cause(misses[0]))
 

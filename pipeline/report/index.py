@@ -62,10 +62,8 @@ def _charts(days: Sequence[IndexDay]) -> dict[str, Markup]:
 
     def figures(name: str) -> list[float | None]:
         headlines = (one.headline or {} for one in days)
-        # The counts of a day that has only begun would look like a collapse.
-        return [
-            None if name in COUNTS and h.get("is_cut_short") else h.get(name) for h in headlines
-        ]
+        # A day that has only begun would look like a collapse in counts and a leap in clicks.
+        return [None if one.get("is_cut_short") else one.get(name) for one in headlines]
 
     def trend(label: str, name: str) -> list[Series]:
         values = figures(name)

@@ -66,7 +66,7 @@ def test_a_hole_and_unreadable_lines_are_named(eventful):
 def test_an_unfinished_day_is_compared_with_the_same_hours(eventful):
     report = eventful.report("unfinished")
     assert report["is_provisional"]
-    assert [fault["kind"] for fault in report["faults"]] == ["open_labels"]
+    assert kinds(report) == ["open_labels"]
     assert report["answers"]["data"].startswith("The logs stop before 04:00")
     assert report["landings"]["verdict"] == "noise"
     assert report["landings"]["usual"] == pytest.approx(1200 * 3 / 24, rel=0.2)

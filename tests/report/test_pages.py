@@ -159,6 +159,16 @@ def test_odd_days_are_described_and_a_settled_day_stops_being_provisional(site):
     assert_sound(site)
 
 
+def test_the_first_minutes_of_a_day_are_compared_with_nothing(site):
+    lines = [hit(ip=f"192.0.2.{n}") for n in (1, 2, 3)]
+    site.write("access.log", *lines, hit("00:05:00", day="2026-03-11"))
+    site.call("run")
+    report = json.loads((site.folder / "reports/2026-03-11.json").read_text())
+    assert report["answers"]["change"] == "It is too early to tell."
+    assert report["landings"]["verdict"] == "unknown"
+    assert_sound(site)
+
+
 def test_an_expired_day_keeps_its_report_and_is_left_out_of_later_pools(site):
     site.configure("[privacy]\nretention_days = 60")
     old, new = (str(date.today() - timedelta(days=age)) for age in (90, 2))
