@@ -100,14 +100,18 @@ def folders_of(pages: Coded) -> Coded:
     return labelled(pages.indices, pc.struct_field(parts, "folder"))
 
 
-def referrer_attributes(referrers: Coded, hosts: Coded, own: Collection[str]) -> dict[str, Coded]:
-    """A referrer is internal if it shares its domain with the row's host, or is among `own`."""
+def referrer_attributes(
+    referrers: Coded, hosts: Coded, own: Collection[str], guessed: Collection[str]
+) -> dict[str, Coded]:
+    """Internal are the domains in `own` and the row's host's or, without a host, those guessed."""
+
+    def kind(source: str | None, domain: str | None) -> str:
+        inside = {*own, domain} if domain else {*own, *guessed}
+        return "internal" if source and domain_of(source) in inside else _kind(source)
+
     referring_hosts, paths = url_parts(referrers)
     places, sources, landed = distinct_pairs(referring_hosts, derived(hosts, domain_of))
-    kinds = [
-        "internal" if source and (domain_of(source) in (domain, *own)) else _kind(source)
-        for source, domain in zip(sources.to_pylist(), landed.to_pylist(), strict=True)
-    ]
+    kinds = list(map(kind, sources.to_pylist(), landed.to_pylist()))
     return {
         "referrer_kind": labelled(places, kinds),
         "referrer": referring_hosts,

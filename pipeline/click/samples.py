@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from pipeline.patterns.reservoirs import arrival_keys, damp, smallest
 
 CLASSES = (True, False)
+# Below this, starting threads costs more than reading.
 FEW_ROWS = 10_000
 
 

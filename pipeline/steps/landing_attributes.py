@@ -56,7 +56,7 @@ def landings_of(job: Job) -> pa.Table:
         **{name: texts[column] for name, column in COPIED.items()},
         **time_attributes(starts, job.day, job.settings.zone, job.settings.attributes.holidays),
         **agent_attributes(texts["user_agent"]),
-        **referrer_attributes(texts["referrer"], texts["host"], _own(job, texts["host"])),
+        **_referrers(job, texts["referrer"], texts["host"]),
         **visits,
         "entry_page": _page_groups(job, texts["entry_page"], texts["host"]),
         "entry_folder": folders_of(texts["entry_page"]),
@@ -97,18 +97,19 @@ def _without_unused(column: Coded) -> Coded:
 
 
 def _history_files(job: Job) -> list[Path]:
-    newest_first = job.files("sessions", [day for day in job.days("sessions") if day < job.day])[
-        ::-1
-    ]
+    earlier = [day for day in reversed(job.days("sessions")) if day < job.day]
+    newest_first = job.files("sessions", earlier)
     totals = np.cumsum([pq.read_metadata(file).num_rows for file in newest_first])
     return newest_first[: max(LEAST_HISTORY_DAYS, int((totals <= HISTORY_SESSIONS).sum()))][::-1]
 
 
-def _own(job: Job, hosts: Coded) -> set[str]:
-    if given := job.settings.attributes.own_hosts:
-        return set(map(domain_of, given))
-    if not hosts.null_count:
-        return set()
+def _referrers(job: Job, referrers: Coded, hosts: Coded) -> dict[str, Coded]:
+    own = set(map(domain_of, job.settings.attributes.own_hosts))
+    guessed = _guess_own_domains(job) if hosts.null_count and not own else set()
+    return referrer_attributes(referrers, hosts, own, guessed)
+
+
+def _guess_own_domains(job: Job) -> set[str]:
     requests = sum(pq.read_metadata(file).num_rows for file in job.files("requests"))
     seconds = 25 * 3600 * min(1, OWN_HOST_REQUESTS / requests)
     counted = job.select("landings/follow_ups", seconds=seconds)

@@ -63,11 +63,15 @@ def test_agents():
         ("https://ann.github.io/", "bob.github.io", ("other", "ann.github.io", None)),
         ("https://other.co.uk/", "example.co.uk", ("other", "other.co.uk", None)),
         ("http://localhost:8000/a", "localhost", ("internal", "localhost", "/a")),
+        ("https://mine.net/", "example.org", ("other", "mine.net", None)),
+        ("https://sister.net/", "example.org", ("internal", "sister.net", None)),
         ("https://blog.mine.net/a", None, ("internal", "blog.mine.net", "/a")),
     ],
 )
 def test_referrers(referrer, host, expected):
-    assert rows(referrer_attributes(coded(referrer), coded(host), {"mine.net"})) == [expected]
+    assert rows(
+        referrer_attributes(coded(referrer), coded(host), {"sister.net"}, {"mine.net"})
+    ) == [expected]
 
 
 def test_own_domains_are_those_that_refer_many_later_requests():
