@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @logs_argument
 @click.option("--from", "first", type=DAY, metavar="DAY", help="Build no day before this one.")
 @click.option("--to", "last", type=DAY, metavar="DAY", help="Build no day after this one.")
-@click.option("--verify", is_flag=True, help="Read every derived file, and rebuild damaged ones.")
+@click.option("--verify", is_flag=True, help="Read every stored file, and rebuild damaged ones.")
 @project_option
 def run(
     project: "Project",
@@ -42,15 +42,23 @@ def run(
         raise UsageError("--from is later than --to.")
     _tune_interpreter()
     all_read = read_logs(project, logs, on_new_lines=_load_checks)
-    if verify:
-        from pipeline.steps.tidying import discard_damaged
-
-        for url in discard_damaged(project):
-            say(f"Note: {url} was damaged.")
+    all_whole = _inspect_files(project, verify)
     all_built = build_days(
         project, first.date() if first else date.min, last.date() if last else date.max
     )
-    sys.exit(0 if all_read and all_built else 1)
+    sys.exit(0 if all_read and all_whole and all_built else 1)
+
+
+def _inspect_files(project: "Project", verify: bool) -> bool:
+    """Whether all is there that cannot be built again."""
+    from pipeline.steps.tidying import discard_damaged, lost_requests
+
+    for url in discard_damaged(project) if verify else ():
+        say(f"Note: {url} was damaged.")
+    losses = lost_requests(project, verify)
+    for message in losses:
+        say(f"Error: {message}")
+    return not losses
 
 
 @click.command()

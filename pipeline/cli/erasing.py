@@ -38,7 +38,6 @@ def erase(
     from pipeline.steps.erasure import order_erasure
     from pipeline.steps.planner import Planner
     from pipeline.steps.subjects import find_subject
-    from pipeline.steps.tidying import complete_removals
 
     given: dict[Identifier, tuple[str, ...]] = {"ip": ip, "cookie": cookie, "visitor": visitor}
     named = [(kind, text.strip()) for kind, texts in given.items() for text in texts]
@@ -59,7 +58,6 @@ def erase(
 
     order_erasure(project, [bar for one in subjects for bar in one.bars])
     all_built = build_days(project)
-    complete_removals(project)
     planner = Planner(project)
     # Days that were built on the last good files of a failed day have gone with those.
     if any(planner.state(task) == "due" for task in planner.due()):

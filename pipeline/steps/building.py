@@ -17,7 +17,7 @@ from pipeline.steps.step import Shard
 from pipeline.warehouse.contracts import table_names
 from pipeline.warehouse.database import open_database
 from pipeline.warehouse.layout import RECORD_TABLES, failure_key, piece_prefix, receipt_key
-from pipeline.warehouse.ledger import Part
+from pipeline.warehouse.ledger import Part, checked_part
 from pipeline.warehouse.macros import define_macros
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.storage import digest_of
@@ -68,7 +68,7 @@ class Builder:
                     key = f"{_shard_prefix(task, fingerprint, shard)}/{file.name}"
                     self.project.store.publish(file, key)
         except Exception as error:
-            return self._give_up(task, fingerprint, error)
+            return self._give_up(planner, task, error)
         return "built"
 
     def finish(self, planner: Planner, task: Task, shard_count: int = 0) -> Outcome:
@@ -81,7 +81,7 @@ class Builder:
                 _check_outputs(job, task)
                 return self._publish(job, task, fingerprint)
         except Exception as error:
-            return self._give_up(task, fingerprint, error)
+            return self._give_up(planner, task, error)
         finally:
             planner.refresh(task)
 
@@ -109,11 +109,7 @@ class Builder:
     def _fetch_part(self, part: Part) -> Path:
         store = self.project.store
         if part not in self._verified:
-            if store.stamp(part.key) is None or digest_of(store.fetch(part.key)) != part.digest:
-                raise DataError(
-                    f"{store.url(part.key)} is missing or damaged. Restore it from a backup, or "
-                    "run `clicksift ingest --repair` while the logs of that day still exist."
-                )
+            checked_part(store, part)
             self._verified.add(part)
         return store.fetch(part.key)
 
@@ -150,10 +146,17 @@ class Builder:
         with self.project.store.lock():
             return _overtaken(Planner(self.project), task, fingerprint)
 
-    def _give_up(self, task: Task, fingerprint: str, error: Exception) -> Outcome:
+    def _give_up(self, planner: Planner, task: Task, error: Exception) -> Outcome:
         """An error means nothing if another run changed or removed the files in use."""
-        if outcome := self._overtaken(task, fingerprint):
-            return outcome
+        fingerprint = planner.fingerprint(task)
+        with self.project.store.lock():
+            current = Planner(self.project)
+            if outcome := _overtaken(current, task, fingerprint):
+                return outcome
+            # These take files away, yet leave the fingerprint as this task found it.
+            own = [other for other in current.prerequisites(task) if other.day == task.day]
+            if current.expired != planner.expired or not all(map(current.receipt, own)):
+                return "superseded"
         if not isinstance(error, DataError):
             raise error
         message = f"{task.day}: {error}"

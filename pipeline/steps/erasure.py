@@ -36,7 +36,7 @@ def remove_ordered_requests(project: Project, orders: Sequence[str]) -> None:
 
 
 def discard_unfresh(project: Project) -> None:
-    """Hold the store's lock. A failed day's last good files go too, and so what was built on them."""
+    """Hold the store's lock. A failed day's last good files go too, and all built on them."""
     while True:
         planner = Planner(project)
         if not [task for task in planner.due() if _discard(planner, task)]:

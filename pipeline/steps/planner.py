@@ -64,7 +64,7 @@ class Planner:
         ledger = read_ledger(project.store)
         for part in ledger.parts:
             self.parts[part.table_name, part.day].append(part)
-        self.expired = {one.day: one for one in getattr(ledger, "expired", [])}
+        self.expired = {one.day: one for one in ledger.expired}
         """These stay in the calendar and keep their digests, so later days see no change."""
         held = [*(p for p in ledger.parts if p.table_name == "requests"), *self.expired.values()]
         self.calendar = Calendar(

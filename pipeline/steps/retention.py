@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 from pipeline.steps.lifetimes import outlives_visitors
 from pipeline.steps.planner import PRODUCERS, Planner
 from pipeline.warehouse.layout import output_key
-from pipeline.warehouse.ledger import INGEST_LOCK, Bar, read_ledger, write_ledger
+from pipeline.warehouse.ledger import INGEST_LOCK, Bar, ExpiredDay, read_ledger, write_ledger
 from pipeline.warehouse.project import Project
 
 GRACE = timedelta(days=3)
@@ -34,7 +34,7 @@ def expire_old_days(project: Project) -> None:
 
 def uncleared_days(project: Project) -> list[date]:
     """Expired days whose files may still be there."""
-    days = sorted(one.day for one in getattr(read_ledger(project.store), "expired", []))
+    days = sorted(one.day for one in read_ledger(project.store).expired)
     cleared = (project.store.read(CLEARED_KEY) or b"") if days else b""
     return [day for day in days if str(day).encode() > cleared]
 
@@ -56,8 +56,6 @@ def _may_wait(project: Project) -> bool:
 
 
 def _expire_up_to(project: Project, last: date) -> None:
-    from pipeline.warehouse.ledger import ExpiredDay
-
     store = project.store
     with store.lock(INGEST_LOCK):
         ledger = read_ledger(store)

@@ -5,11 +5,10 @@ from ipaddress import ip_network
 from typing import Any, Literal
 
 from pipeline.errors import UsageError
-from pipeline.ingest.parts import scan_part
 from pipeline.ingest.pseudonyms import address_ids, cookie_ids, subnet_ids, text_ids
 from pipeline.resources import query
 from pipeline.warehouse.database import open_database, view_files
-from pipeline.warehouse.ledger import INGEST_LOCK, Bar, read_ledger
+from pipeline.warehouse.ledger import INGEST_LOCK, Bar, checked_part, read_ledger
 from pipeline.warehouse.project import Project
 
 Identifier = Literal["ip", "cookie", "visitor"]
@@ -61,10 +60,7 @@ def _matching(project: Project, parameters: dict[str, Any]) -> list[dict[str, An
         parts = [part for part in read_ledger(store).parts if part.table_name == "requests"]
         if not parts:
             return []
-        # A damaged part could hide a match, and this refuses it.
-        for part in parts:
-            scan_part(store, part)
         with open_database(project.settings, spill_folder) as database:
-            view_files(database, "requests", [store.fetch(part.key) for part in parts])
-            found = database.execute(query("erasure/matching_visitors"), parameters)
+            view_files(database, "requests", [checked_part(store, part) for part in parts])
+            found = database.sql(query("erasure/matching_visitors"), params=parameters)
             return found.to_arrow_table().to_pylist()

@@ -12,8 +12,8 @@ from pipeline.ingest.upkeep import sweep
 from pipeline.steps import erasure, retention
 from pipeline.steps.planner import PRODUCERS, STEP_BY_NAME, Planner, Task
 from pipeline.steps.report_index import INDEX_KEY
-from pipeline.warehouse.layout import output_key, receipt_key
-from pipeline.warehouse.ledger import INGEST_LOCK, read_ledger
+from pipeline.warehouse.layout import RECORD_TABLES, output_key, receipt_key
+from pipeline.warehouse.ledger import INGEST_LOCK, damage_message, is_intact, read_ledger
 from pipeline.warehouse.project import Project
 
 DAYS_KEY = ".tidied-days"
@@ -72,6 +72,18 @@ def discard_damaged(project: Project) -> Iterator[str]:
             except FileNotFoundError:
                 store, key = planner.location(output, day)
                 yield store.url(key)
+
+
+def lost_requests(project: Project, verify: bool) -> list[str]:
+    """Say which parts are missing or, with `verify`, damaged, while the logs may still exist."""
+    store = project.store
+    with store.lock(INGEST_LOCK):
+        present = {key for table in RECORD_TABLES for key in store.keys(table)}
+        return [
+            damage_message(store.url(part.key))
+            for part in read_ledger(store).parts
+            if part.key not in present or (verify and not is_intact(store, part))
+        ]
 
 
 def restamp(planner: Planner) -> None:

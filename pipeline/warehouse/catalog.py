@@ -13,6 +13,7 @@ from pipeline.resources import CONTRACTS, SQL, query
 from pipeline.warehouse.contracts import contract, table_names
 from pipeline.warehouse.database import literal
 from pipeline.warehouse.layout import LEDGER_KEY, RECORD_TABLES, output_key
+from pipeline.warehouse.ledger import damage_message
 from pipeline.warehouse.macros import define_macros
 from pipeline.warehouse.project import FORMAT_KEY, Project
 from pipeline.warehouse.storage import FolderStore
@@ -103,10 +104,14 @@ def _view(project: Project, database: DuckDBPyConnection, folder: Path, table: s
     options = "hive_partitioning = true, hive_types = {'day': 'date'}"
     if table in RECORD_TABLES:
         # The ledger is opened first: parts that it lists exist by the time that files are listed.
+        # One that is lost, or that an erasure has just deleted, must not be passed over.
         return (
-            f"with committed as (select unnest(parts).key as key from {ledger}) "
+            f"with parts as (select unnest(parts, max_depth := 2) from {ledger}), committed as ("
+            f"select {literal(store.url(''))} || key as url, if(url in (from glob({files})), url, "
+            f"error(url || {literal(damage_message(''))})) as file "
+            f"from parts where table_name = {literal(table)}) "
             f"select {columns} from read_parquet({files}, {options}, filename = true) "
-            f"where filename in (select {literal(store.url(''))} || key from committed)"
+            "where filename in (select file from committed)"
         )
     if described.open_prefix:
         return f"from read_parquet({files}, {options}, union_by_name = true)"

@@ -13,12 +13,15 @@ from typing import Any, TypeVar, get_type_hints
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+import xxhash
 
 from pipeline.errors import DataError
 from pipeline.warehouse.layout import LEDGER_KEY
 from pipeline.warehouse.storage import Store, digest_of
 
 INGEST_LOCK = "ingest"
+SEAL = b"xxh3-128:"
+SEAL_DIGITS = 32
 
 Entry = TypeVar("Entry")
 
@@ -143,10 +146,7 @@ class Ledger:
             name == "expired" and name not in self._stored.schema_arrow.names
         ):
             return []
-        try:
-            entries = self._stored.read([name], use_threads=False).column(0).chunk(0).values
-        except (pa.ArrowException, OSError):
-            raise DataError(f"{LEDGER_KEY} is damaged. Restore it from a backup.") from None
+        entries = self._stored.read([name], use_threads=False).column(0).chunk(0).values
         columns = [entries.field(member).to_pylist() for member in get_type_hints(kind)]
         return [kind(*members) for members in zip(*columns, strict=True)]
 
@@ -172,10 +172,17 @@ def read_ledger(store: Store) -> Ledger:
     content = store.read(LEDGER_KEY)
     if content is None:
         return Ledger()
-    try:
-        return Ledger(pq.ParquetFile(pa.BufferReader(content), page_checksum_verification=True))
-    except (pa.ArrowException, OSError):
-        raise DataError(f"{store.url(LEDGER_KEY)} is damaged. Restore it from a backup.") from None
+    is_old = SEAL not in content and content.endswith(b"PAR1") and b"seal" not in content
+    if not is_old and content != _sealed(content):
+        raise DataError(f"{store.url(LEDGER_KEY)} is damaged. Restore it from a backup.")
+    return Ledger(pq.ParquetFile(pa.BufferReader(content)))
+
+
+def _sealed(content: bytes) -> bytes:
+    """With a digest of all other bytes in the seal. Parquet's own checksums miss the footer."""
+    before, _, after = content.rpartition(SEAL)
+    after = after[SEAL_DIGITS:]
+    return before + SEAL + xxhash.xxh3_128_hexdigest(before + after).encode() + after
 
 
 def write_ledger(store: Store, ledger: Ledger) -> None:
@@ -198,7 +205,7 @@ def write_ledger(store: Store, ledger: Ledger) -> None:
     ]
     content = BytesIO()
     # The sweep deletes what is not listed, so a flipped bit must not go unnoticed.
-    table = pl.DataFrame(lists).to_arrow()
-    pq.write_table(table, content, write_statistics=False, write_page_checksum=True)
+    seal = {"seal": SEAL.decode() + "0" * SEAL_DIGITS}
+    pl.DataFrame(lists).write_parquet(content, statistics=False, metadata=seal)
     with store.lock():
-        store.write(LEDGER_KEY, content.getvalue())
+        store.write(LEDGER_KEY, _sealed(content.getvalue()))

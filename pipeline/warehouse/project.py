@@ -77,7 +77,7 @@ class Project:
         self._refuse_foreign_warehouse(self._stored_format())
 
     def invalidate_copies(self, used_before: float) -> None:
-        """Have each machine drop its local copies of stored files, when it next opens the project."""
+        """Each machine drops its local copies of stored files when it next opens the project."""
         with self.store.lock():
             stored = self._stored_format()
             stored["copies_valid_from"] = max(used_before, stored.get("copies_valid_from", 0))
@@ -87,7 +87,7 @@ class Project:
     def _forget_copies(self, used_before: float) -> None:
         note = self.store.local / FORGOTTEN_FILE
         if used_before and not (note.exists() and note.read_text() == str(used_before)):
-            getattr(self.store, "forget_copies", id)(used_before)
+            self.store.forget_copies(used_before)
             note.parent.mkdir(parents=True, exist_ok=True)
             note.write_text(str(used_before))
 

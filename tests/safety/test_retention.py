@@ -1,0 +1,111 @@
+from dataclasses import replace
+
+import pipeline
+from pipeline.errors import DataError
+from pipeline.steps import planner as planning
+from pipeline.steps.building import open_builder
+from pipeline.steps.planner import Planner, Task
+from pipeline.steps.tidying import complete_removals
+from tests.safety.contents import day, day_files, files_holding, litter, ordinary_day, states, visit
+
+TWO_DAYS = "[privacy]\nretention_days = 2\n"
+
+
+def test_old_visitors_go_and_all_else_stays_as_it_was(built, set_today):
+    built.write("once.log", *visit(10, "192.0.2.77", "/", "/once"))
+    built.write("12.log", *ordinary_day(12))
+    built.call("run")
+    [ids] = built.rows(
+        "select visitor_id, requests.address_id, session_id from requests "
+        "join sessions using (visitor_id) where page = '/once'"
+    )
+    before, status = day_files(built), built.json("status")
+    assert files_holding(built, *ids)
+
+    built.configure(TWO_DAYS)
+    set_today(12)
+    built.call("run")
+    assert day_files(built) == before
+    set_today(13)
+    for _ in range(2):
+        assert "Nothing to build" in built.call("run").stderr
+
+    assert (files_holding(built, *ids), litter(built)) == ([], [])
+    after = day_files(built)
+    assert after.items() <= before.items()
+    assert {name.split("/")[1] for name in before.keys() - after.keys()} >= {"sessions", "landings"}
+    assert all("day=2026-03-10" in name for name in before.keys() - after.keys())
+    assert built.value("select min(day) from requests") == day(11)
+    assert built.value("select min(day) from traffic") == day(10)
+    assert built.json("status") == [status[0] | {"state": "expired"}, *status[1:]]
+    assert 'href="2026-03-10.html"' in (built.folder / "reports/index.html").read_text()
+
+
+def test_life_goes_on_after_an_expiry(built, set_today):
+    built.configure(TWO_DAYS)
+    set_today(20)
+    built.call("run")
+    frozen = day_files(built)
+    assert states(built) == ["expired", "expired"]
+    assert pipeline.load_model(built.folder).day == day(11)
+
+    built.configure("[sessions]\ngap_minutes = 5", source='keep_parameters = ["id"]')
+    built.write("10.log", *ordinary_day(10), "no request\n")
+    built.write("late.log", *visit(11, "192.0.2.9", "/"), *visit(9, "192.0.2.9", "/"))
+    built.write("12.log", *ordinary_day(12))
+    built.call("run")
+    assert "only totals" in built.call("erase", "--ip", "192.0.2.1", "--yes").stderr
+    assert states(built) == ["expired", "expired", "provisional"]
+    assert frozen.items() <= day_files(built).items()
+    assert built.column("select distinct day from requests") == [day(12)]
+    assert built.value(
+        "select model_day from metrics where day = ? and model = 'champion'", day(12)
+    )
+
+
+def test_old_logs_get_their_reports_before_they_expire(site, two_days):
+    site.configure(TWO_DAYS)
+    for number in (10, 11):
+        site.write(f"{number}.log", *ordinary_day(number))
+    site.call("run")
+    assert states(site) == ["expired", "expired"]
+    assert site.value("select count(*) from sessions") == 0
+    metrics = "from metrics order by all"
+    assert site.rows(metrics) == two_days.rows(metrics) != []
+
+
+def test_a_day_that_is_never_built_waits_three_days_at_most(site, set_today):
+    site.configure(TWO_DAYS)
+    site.write("10.log", *ordinary_day(10))
+    site.call("ingest")
+    for today, state in ((20, "stale"), (22, "stale"), (23, "expired")):
+        set_today(today)
+        complete_removals(site.project)
+        assert states(site) == [state]
+
+
+def test_a_failed_day_does_not_wait(site, monkeypatch):
+    def fail(job):
+        raise DataError("planted")
+
+    step = planning.STEP_BY_NAME["sessions"]
+    monkeypatch.setitem(planning.STEP_BY_NAME, "sessions", replace(step, build=fail))
+    site.configure(TWO_DAYS)
+    site.write("10.log", *ordinary_day(10))
+    site.call("run", status=1)
+    assert (states(site), litter(site)) == (["expired"], [])
+
+
+def test_a_task_that_an_expiry_overtakes_publishes_nothing(built, set_today):
+    before = Planner(built.project)
+    tasks = [Task("sessions", day(number)) for number in (10, 11)]
+    for task in tasks:
+        before.fingerprint(task)
+    built.configure(TWO_DAYS)
+    set_today(13)
+    built.call("run")
+    (built.folder / "warehouse/receipts/2026-03-11/sessions.json").unlink()
+    with open_builder(built.project) as builder:
+        outcomes = [builder.finish(before, task, 1) for task in tasks]
+    assert outcomes == ["fresh", "superseded"]
+    assert built.value("select min(day) from sessions") == day(11)
