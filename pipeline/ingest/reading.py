@@ -17,6 +17,7 @@ from pipeline.settings.sources import Source
 from pipeline.warehouse.ledger import Ledger, Log, Stretch
 
 FEWEST_REJECTS_TO_REFUSE = 10
+HOPELESS_LINES = 2_000_000
 
 
 @dataclass
@@ -154,6 +155,13 @@ class FileReader:
             log.finished_lines = stretch.lines = stretch.skipped = reader.head_lines
         for block, count in text.blocks(has_quotes=reader.head_lines > 0):
             stretch = stretch or self._new_stretch(outcome, log, reader)
+            if (
+                stretch.lines > HOPELESS_LINES
+                and 10 * (stretch.accepted + outcome.unwanted) < stretch.lines
+            ):
+                raise DataError(
+                    f"has hardly a request in {stretch.lines:,} lines, and adds nothing"
+                )
             block, is_text = as_utf8(block)
             if not is_text and reader.is_table:
                 outcome.notes.append(f"has bytes that are not {source.encoding}; set its encoding")

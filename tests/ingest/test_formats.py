@@ -289,3 +289,12 @@ def test_blocks_are_bounded_in_lines_too(site, monkeypatch):
         blocks = list(text.blocks())
     assert b"".join(block for block, _ in blocks) == content
     assert all(block.count(b"\n") == count <= 100 for block, count in blocks)
+
+
+@pytest.mark.parametrize("filler", ["\n", "x\n"])
+def test_a_flood_of_other_lines_is_refused_without_reading_on(site, monkeypatch, filler):
+    monkeypatch.setattr("pipeline.ingest.reading.HOPELESS_LINES", 1000)
+    monkeypatch.setattr(streams, "BLOCK_LINES", 500)
+    monkeypatch.setattr("pipeline.ingest.parsing.BLOCK_LINES", 500)
+    with pytest.raises(DataError, match="hardly a request"):
+        site.read(hit(), filler * 100_000)
