@@ -9,6 +9,7 @@ from itertools import count
 from pipeline.errors import DataError
 from pipeline.steps.planner import Planner, Task
 from pipeline.steps.report_index import write_index
+from pipeline.steps.settled import is_settled, note_settled, snapshot
 from pipeline.steps.step import Stage
 from pipeline.steps.tidying import complete_removals, restamp, tidy
 from pipeline.warehouse.catalog import refresh_catalog
@@ -34,15 +35,21 @@ def run_steps(
     """A day that fails is reported, and the other days go on."""
     tidy(project)
     summary = RunSummary()
+    if is_settled(Planner(project)) and not complete_removals(project):
+        refresh_catalog(project)
+        return summary
     # Plan again after any change: a mended day makes stale the days that did without it.
     changed = True
     while changed:
         planner = Planner(project)
+        state = snapshot(planner)
         days = {day for day in planner.calendar.days if first_day <= day <= last_day}
         tasks = [task for task in planner.due(days, stages) if task not in summary.failures]
         restamp(planner)
         changed = bool(tasks) and _build(planner, tasks, summary, on_task)
     wrap_up(planner, anything_built=bool(summary.built))
+    if not planner.due():
+        note_settled(planner, state)
     return summary
 
 
