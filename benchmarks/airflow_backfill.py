@@ -4,10 +4,12 @@ import json
 import os
 import tempfile
 import time
+from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
 
 import click
+import psutil
 
 from pipeline.ingest.intake import ingest
 from pipeline.orchestration.launcher import HOME, local_airflow
@@ -42,19 +44,27 @@ def digests(project: Project, days: list[date]) -> list[object]:
     ]
 
 
-def backfill(project: Project, days: list[date], order: str) -> tuple[float, int, int]:
-    """Seconds, tasks run, and the most times that training can have run."""
+def cpu_seconds_of_children() -> float:
+    total = 0.0
+    for member in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(member.cpu_times()[:4])
+    return total
+
+
+def backfill(project: Project, days: list[date], order: str) -> tuple[float, float, int, int]:
+    """Seconds, CPU seconds, tasks run, and the most times that training can have run."""
     _, at_once, backwards = ORDERS[order]
     zone, hour = project.settings.zone, project.settings.airflow.hour
     first, last = (datetime(*day.timetuple()[:3], hour, tzinfo=zone) for day in (days[0], days[-1]))
     with local_airflow(project, options={"SCHEDULER__USE_JOB_SCHEDULE": "False"}) as airflow:
-        started = time.monotonic()
+        started, cpu = time.monotonic(), cpu_seconds_of_children()
         airflow.client.backfill(first.isoformat(), last.isoformat(), at_once, backwards)
         airflow.services.wait_for(airflow.client.is_idle, pause=2)
-        seconds = time.monotonic() - started
+        seconds, cpu = time.monotonic() - started, cpu_seconds_of_children() - cpu
         tasks = sum(bool(task["pid"]) for task in airflow.client.task_instances())
     logs = (project.folder / HOME / "logs").glob("dag_id=*/**/*.log")
-    return seconds, tasks, sum(log.read_text().count(f'"{TRAINING.name} of ') for log in logs)
+    return seconds, cpu, tasks, sum(log.read_text().count(f'"{TRAINING.name} of ') for log in logs)
 
 
 @click.command()
@@ -73,16 +83,16 @@ def main(data: Path, count: int, orders: tuple[str, ...]) -> None:
         run_steps(reference, last_day=days[-1])
         plain = time.monotonic() - started
         print(f"{len(days)} days with logs, of {(days[-1] - days[0]).days + 1} calendar days.\n")
-        print("| Way | Seconds | Against the command | Tasks run | Models trained | Same bytes |")
-        print("|---|---:|---:|---:|---:|---|")
-        print(f"| `clicksift run` | {plain:.0f} | 1.0 | | {len(days)} | |", flush=True)
+        print("| Way | Seconds | Against the command | CPU, s | Tasks | Trainings | Same bytes |")
+        print("|---|---:|---:|---:|---:|---:|---|")
+        print(f"| `clicksift run` | {plain:.0f} | 1.0 | | | {len(days)} | |", flush=True)
         for order in orders:
             project = new_project(Path(scratch) / order, log)
-            seconds, tasks, trained = backfill(project, days, order)
+            seconds, cpu, tasks, trained = backfill(project, days, order)
             same = digests(project, days) == digests(reference, days)
             print(
-                f"| {ORDERS[order][0]} | {seconds:.0f} | {seconds / plain:.1f} | {tasks} "
-                f"| {trained} | {'yes' if same else 'no'} |",
+                f"| {ORDERS[order][0]} | {seconds:.0f} | {seconds / plain:.1f} | {cpu:.0f} "
+                f"| {tasks} | {trained} | {'yes' if same else 'no'} |",
                 flush=True,
             )
 
