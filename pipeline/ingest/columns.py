@@ -15,9 +15,9 @@ PROPERTY = "property:"
 # Best first. Letter case and punctuation are ignored. The names come from tables, nginx
 # variables, W3C fields, Caddy, Traefik, CloudFront and the Elastic Common Schema.
 OBVIOUS_NAMES = {
-    "time": "start_utc timestamp occurred_at time_iso8601 msec time_local ts date_time dttm "
-    "event_time event_timestamp unix_time time_utc timestamp_utc created_at ts_us ts_ms "
-    "timestamp_ms timestamp_micros epoch time",
+    "time": "start_utc start_local timestamp occurred_at time_iso8601 msec time_local ts "
+    "date_time dttm event_time event_timestamp unix_time time_utc timestamp_utc created_at "
+    "ts_us ts_ms timestamp_ms timestamp_micros epoch time",
     "date": "date date_local day",
     "request": "request request_line",
     "url": "url page_url page_location request_uri request_url url_original request_path "
@@ -33,7 +33,7 @@ OBVIOUS_NAMES = {
     "cookie_header": "http_cookie cs_cookie request_cookie request_headers_cookie",
     "ip": "ip client_ip ip_address remote_addr remote_ip c_ip request_client_ip "
     "request_remote_ip request_remote_addr client_host client_addr source_ip remote_host "
-    "user_ip user_ipaddress",
+    "user_ip user_ipaddress client_and_port",
     "forwarded_for": "http_x_forwarded_for x_forwarded_for forwarded_for xff cs_x_forwarded_for "
     "proxy_add_x_forwarded_for request_x_forwarded_for request_headers_x_forwarded_for "
     "http_cf_connecting_ip http_true_client_ip http_x_real_ip",

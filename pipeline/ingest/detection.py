@@ -77,6 +77,8 @@ def _text(head: bytes, source: Source) -> Reader | None:
         return nested.json_reader(paths, source)
     if source.format in ("auto", "table") and (layout := find_header(text, source)):
         return csv_reader(layout, source) if "\n" in text else None
+    if re.search(r"\thttp\.log\.access\S*\t", text):
+        raise DataError("is Caddy's console format. Set `format json` in its log directive")
     if re.match(r"\s*\[\s*\{|\s*\{\s*\n", text):
         raise DataError("is one JSON document. Write it as JSON Lines, one object a line")
     if is_text and ("\n" not in text or not (sample or text.count("\n") >= SAMPLE_LINES)):

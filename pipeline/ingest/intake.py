@@ -103,8 +103,10 @@ def commit_batch(project: Project, parsed: dict[str, Any]) -> IngestSummary:
         return _commit(project, ledger, TypeAdapter(Parsed).validate_python(parsed))
 
 
-def read_requests(project: Project, path: str | os.PathLike[str]) -> "pl.DataFrame":
-    """A file's requests as the first source would read them. Nothing is stored."""
+def read_requests(
+    project: Project, path: str | os.PathLike[str]
+) -> tuple["pl.DataFrame", list[str]]:
+    """A file's requests as the first source would read them, and what to know. Stores nothing."""
     import polars as pl
 
     from pipeline.ingest.parsing import Accounts, read_files
@@ -116,7 +118,12 @@ def read_requests(project: Project, path: str | os.PathLike[str]) -> "pl.DataFra
     outcome.refuse_if_unreadable([])
     if outcome.refusal:
         raise DataError(f"{path} {outcome.refusal}.")
-    return pl.concat(pieces)
+    notes = list(dict.fromkeys(outcome.notes))
+    if rejected := sum(stretch.rejected for stretch in outcome.stretches):
+        lines = sum(stretch.lines for stretch in outcome.stretches)
+        fault = outcome.first_fault or "the last line is unfinished"
+        notes.append(f"{rejected:,} of {lines:,} lines rejected; {fault}")
+    return pl.concat(pieces), [f"{path}: {note}." for note in notes]
 
 
 def describe(path: str | os.PathLike[str], source: Source | None = None) -> "Description":

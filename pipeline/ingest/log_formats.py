@@ -7,15 +7,16 @@ from functools import lru_cache
 
 from pipeline.errors import UsageError
 from pipeline.ingest.columns import lacking, map_columns
-from pipeline.ingest.templates import Slot, Template
+from pipeline.ingest.templates import ADDRESS_AND_PORT, Slot, Template
 from pipeline.settings.sources import Source
 
 _COMMON = '$remote_addr $remote_ident $remote_user [$time_local] "$request" $status $bytes_sent'
 _VHOST = "$host " + _COMMON.replace("$remote_ident", "-")
 _HEADERS = ' "$http_referer" "$http_user_agent"'
 _BALANCER = (
-    "$time_iso8601 $elb $remote_addr $target $request_time $target_time $response_time $status "
-    '$target_status $bytes_received $bytes_sent "$request" "$http_user_agent"'
+    "$time_iso8601 $elb $remote_addr:$remote_port $target $request_time $target_time "
+    '$response_time $status $target_status $bytes_received $bytes_sent "$request" '
+    '"$http_user_agent"'
 )
 _SHOP = "$msec;$remote_addr;$session_id;$request_uri"
 
@@ -39,14 +40,17 @@ SHAPES = {
     "bytes_sent": r"[0-9]+|-",
     "body_bytes_sent": r"[0-9]+|-",
 }
-HOP_LISTS = ("remote_addr", "http_x_forwarded_for", "proxy_add_x_forwarded_for")
+HOP_LISTS = ("remote_addr", "remote_host", "http_x_forwarded_for", "proxy_add_x_forwarded_for")
+DECODED_PATHS = ("uri", "document_uri")
+PATHS = ("request_uri", *DECODED_PATHS)
 IN_QUOTES = r'(?:[^"\\]|\\.)*'
 FURTHER_FIELDS = rf'(?:[ \t](?:[^"]|"{IN_QUOTES}")*)?'
 
 APACHE_DIRECTIVE = re.compile(r"%[<>]?!?[\d,]*[<>]?(?:\{([^}]*)\})?(\^..|[A-Za-z%])")
 APACHE_LETTERS = {
-    "h": "remote_addr",
+    "h": "remote_host",
     "a": "remote_addr",
+    "p": "remote_port",
     "u": "remote_user",
     "r": "request",
     "s": "status",
@@ -60,6 +64,9 @@ APACHE_LETTERS = {
     "V": "host",
 }
 APACHE_PREFIXES = {"i": "http_", "o": "sent_http_", "C": "cookie_", "e": "", "n": ""}
+DIRECTIVE = re.compile(
+    r'log_format\s+\S+\s+(escape=\w+\s+)?|escape=\w+\s+|LogFormat\s+|CustomLog\s+("[^"]*"|\S+)\s+'
+)
 NGINX_VARIABLE = re.compile(r"\$(?:\{([^}]+)\}|(\w+))")
 STRFTIME = re.compile(r"%\{(?:begin:|end:)?([^}]*%[^}]*)\}t")
 
@@ -76,11 +83,12 @@ def preset(name: str, source: Source) -> tuple[Template, ...]:
 @lru_cache(maxsize=64)
 def custom(source: Source) -> tuple[Template, str | None]:
     """The source's `log_format`, and the time format that it spells out, if any."""
-    text = _unwrap(source.log_format or "")
-    time_format = None
+    pasted = source.log_format or ""
+    text, time_format = _unwrap(pasted), None
     if not NGINX_VARIABLE.search(text):
         text, time_format = _from_apache(text)
-    template = _compile("log_format", text, source)
+    escape = re.search(r"\bescape=(json|none)\s", pasted)
+    template = _compile("log_format", text, source, escape[1] if escape else "default")
     if field := lacking(template.mapping):
         examples = {"time": "$time_local or %t", "url": "$request or %r"}
         raise UsageError(f"log_format has no variable for the {field}, such as {examples[field]}.")
@@ -90,7 +98,7 @@ def custom(source: Source) -> tuple[Template, str | None]:
 def _unwrap(pasted: str) -> str:
     """The format itself, out of the directive and quotes that it has in the server's settings."""
     text = pasted.strip().replace("\\\n", "")
-    directive = re.match(r"log_format\s+\S+\s+(escape=\w+\s+)?|LogFormat\s+|escape=\w+\s+", text)
+    directive = DIRECTIVE.match(text)
     text = text[directive.end() :] if directive else text
     if directive or re.fullmatch(r"""('[^']*'\s*)+;?|"(?:[^"\\]|\\.)*"(\s+\w+)?;?""", text):
         try:
@@ -104,10 +112,15 @@ def _unwrap(pasted: str) -> str:
 def _from_apache(text: str) -> tuple[str, str | None]:
     # A time may be spelled in several pieces, like %{%d/%b/%Y %T}t.%{msec_frac}t %{%z}t.
     time_format = None
-    text = re.sub(r"\.%\{[mu]sec_frac\}t", "%{%.f}t", text)
-    if spelled := re.search(rf"{STRFTIME.pattern}(?:[ T:]?{STRFTIME.pattern})*", text):
+    text = re.sub(r"%\{(?:begin:|end:)?(?:sec|%s)\}t\.?(?:%\{[\w:]+_frac\}t)?", "${msec}", text)
+    text = re.sub(r"\.%\{(?:begin:|end:)?[mu]sec_frac\}t", "%{%.f}t", text)
+    spelled = re.search(rf"{STRFTIME.pattern}(?:[ T:]?{STRFTIME.pattern})*", text)
+    if spelled and not re.search(r"%t|\{msec\}|%\{[\w:]*sec\}t", STRFTIME.sub("", text)):
         time_format = STRFTIME.sub(r"\1", spelled[0])
         text = text.replace(spelled[0], f"${{time:{time_format.count(' ')}}}", 1)
+    if "%>s" in text:
+        # The status before an internal redirect is not the one that was sent.
+        text = re.sub("%<?s", "${unknown}", text)
 
     def variable(directive: re.Match[str]) -> str:
         argument, letter = directive.groups()
@@ -117,6 +130,8 @@ def _from_apache(text: str) -> tuple[str, str | None]:
             return "[${time_local}]"
         if letter == "t":
             return "${msec}" if argument.endswith("sec") else "${unknown}"
+        if (letter, argument) == ("a", "c") and re.search("%[ah]", text):
+            return "${peer_address}"
         if argument and letter in APACHE_PREFIXES:
             return f"${{{APACHE_PREFIXES[letter]}{argument}}}"
         return f"${{{APACHE_LETTERS.get(letter, 'unknown')}}}"
@@ -124,17 +139,20 @@ def _from_apache(text: str) -> tuple[str, str | None]:
     return APACHE_DIRECTIVE.sub(variable, text), time_format
 
 
-def _compile(name: str, text: str, source: Source) -> Template:
-    slots = tuple(_slots(text))
+def _compile(name: str, text: str, source: Source, escape: str = "default") -> Template:
+    # An IPv6 address has colons of its own, so the port is cut off later.
+    address_and_port = r"\$\{?remote_(addr|host)\}?:\$(remote_port|\{remote_port\})"
+    text = re.sub(address_and_port, f"${{{ADDRESS_AND_PORT}}}", text)
+    slots = tuple(_slots(re.sub(r"\$is_args\$(args|query_string)\b", "$args", text), escape))
     names = tuple(slot.name for slot in slots if slot.name)
     mapping = dict(map_columns(names, source))
     cookies = tuple(name for name in names if name.startswith("cookie_"))
     if len(cookies) == 1 and not source.cookie_name and cookies[0] not in source.attributes:
         mapping.setdefault("cookie", cookies)
-    return Template(name, slots, tuple(mapping.items()))
+    return Template(name, slots, tuple(mapping.items()), has_escapes=escape != "none")
 
 
-def _slots(text: str) -> Iterator[Slot]:
+def _slots(text: str, escape: str) -> Iterator[Slot]:
     pieces = NGINX_VARIABLE.split(text)
     literals = pieces[::3]
     names = [braced or bare for braced, bare in zip(pieces[1::3], pieces[2::3], strict=True)]
@@ -144,18 +162,28 @@ def _slots(text: str) -> Iterator[Slot]:
         is_quoted = "".join(literals[: index + 1]).count('"') % 2 == 1
         is_last = index == len(names) - 1 and not after
         stop = re.escape(after[:1]).replace("\\ ", " ").replace("\\\t", "\t")
+        is_hop_list = name.lower().replace("-", "_") in HOP_LISTS
+        following = "" if after else "".join(names[index + 1 : index + 2])
         if name in SHAPES:
             pattern = SHAPES[name] + ("|" if is_quoted and name == "status" else "")
         elif spaces.isdigit() and stop in (" ", ""):
             pattern = f"[^ ]+(?: +[^ ]+){{{spaces}}}"
+        elif name in ("args", "query_string") and not before and names[index - 1] in PATHS:
+            # Even straight after the path, nginx writes a dash for a query that is not there.
+            absent = "-" if name == "args" and escape == "default" else ""
+            pattern = f"\\?[^{stop or ' '}]*|{absent}"
         elif is_quoted and stop == '"':
-            pattern = IN_QUOTES
-        elif name in HOP_LISTS and stop == " ":
+            pattern = ".*?" if escape == "none" else IN_QUOTES
+        elif following in PATHS:
+            pattern = "[^ /]*"
+        elif name in DECODED_PATHS and (following or stop == " "):
+            pattern = "[^ ?]*(?: [^ ?]*)*?"
+        elif is_hop_list and stop == " ":
             pattern = '[^ ,"]+(?:, ?[^ ,"]+)*'
         elif name.startswith("upstream_") and stop == " ":
             pattern = "[^ ,]*(?:(?:, ?| : )[^ ,]+)*"
         elif name == "remote_user" and after.startswith(" ["):
-            pattern = r"[^ ]*|[^ \-][^\[]*"
+            pattern = r'[^ ]*|[^ \-][^"]*?'
         elif name == "request" and stop == " " and not is_quoted:
             pattern = "[^ ]+(?: [^ ]+ HTTP/[^ ]+)?"
         elif name == "host" and stop == " ":
@@ -164,6 +192,6 @@ def _slots(text: str) -> Iterator[Slot]:
             pattern = f"[^{stop}]*" if stop else ".*" if is_last else "[^ ?]*"
         if is_last and name.endswith("bytes_sent"):
             pattern = f"(?:{pattern}){FURTHER_FIELDS}"
-        yield Slot(before, name, pattern, name in (*SHAPES, *HOP_LISTS) or "upstream_" in name)
+        yield Slot(before, name, pattern, name in SHAPES or is_hop_list or "upstream_" in name)
     if literals[-1] or not names:
         yield Slot(literals[-1], "", FURTHER_FIELDS)

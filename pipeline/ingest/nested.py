@@ -1,10 +1,11 @@
 """JSON Lines and Parquet, whose nested members are columns with dotted names."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.errors import DataError
+from pipeline.ingest.coded import rewrite
 from pipeline.ingest.columns import OBVIOUS_NAMES, map_columns, plain_name, used_columns
 from pipeline.ingest.reader import Lines, Verdict, split_lines
 from pipeline.ingest.tables import TableReader, require_requests, table_settings, where_names
@@ -54,6 +56,8 @@ class NestedReader(TableReader):
         lines = Lines.judged(size, Verdict.NOT_JSON)
         lines.excuse(texts)
         bare = texts.str.strip_chars("\ufeff \t\r")
+        if b"\\x" in block:
+            bare = rewrite(bare, r"\\x", _with_json_escapes)
         is_object = (bare.str.starts_with("{") & bare.str.ends_with("}")).to_numpy()
         rows = np.flatnonzero(is_object & (lines.verdicts == Verdict.NOT_JSON))
         schema = self.json_schema()
@@ -69,6 +73,14 @@ class NestedReader(TableReader):
                 lines[n].holds(pl.Expr.is_null) for n in ("status", "ip")
             )
             lines.refuse(has_no_status & has_no_client, Verdict.SKIPPED)
+        return lines
+
+    def lines(self, table: pl.DataFrame) -> Lines:
+        lines = super().lines(table)
+        if self.name == "caddy":
+            # Its errors and warnings quote a request that the access log holds too.
+            is_other = table["logger"].str.contains(r"^http\.(log\.error|handlers)")
+            lines.refuse(is_other.fill_null(False).to_numpy(), Verdict.SKIPPED)
         return lines
 
     @property
@@ -93,6 +105,16 @@ class NestedReader(TableReader):
                 yield pl.DataFrame(batch)
         except (pa.ArrowException, OSError):
             raise DataError("is a damaged Parquet file") from None
+
+
+def _with_json_escapes(line: str) -> str:
+    """Apache, and nginx without escape=json, write bytes as \\xC3, which JSON does not allow."""
+
+    def respell(found: re.Match[str]) -> str:
+        text = bytes.fromhex((found[1] or "").replace("\\x", "")).decode(errors="replace")
+        return json.dumps(text.replace("\0", ""))[1:-1] if found[1] else found[0]
+
+    return re.sub(r"\\\\|((?:\\x[0-9A-Fa-f]{2})+)", respell, line)
 
 
 def _as_text(column: pl.Series) -> pl.Series:
@@ -150,7 +172,7 @@ def json_paths(head: str) -> list[Path]:
         looked_at[size := line.count('":')] += 1
         if looked_at[size] <= LINES_PER_SHAPE and line.lstrip().startswith("{"):
             with suppress(ValueError, RecursionError):
-                paths.update(dict.fromkeys(_members(json.loads(line), ())))
+                paths.update(dict.fromkeys(_members(json.loads(_with_json_escapes(line)), ())))
     return list(paths)
 
 
@@ -203,7 +225,15 @@ def json_reader(paths: list[Path], source: Source) -> NestedReader:
     unseen = [tuple(name.split(".")) for name in late if plain_name(name) not in seen]
     require_requests([name_of(path) for path in paths], source)
     is_log = source.format != "table" and {"status", "ip"} <= set(fields)
-    return _reader(name, [*paths, *KNOWN_PATHS.get(name, ()), *unseen], source, not is_log)
+    reader = _reader(name, [*paths, *KNOWN_PATHS.get(name, ()), *unseen], source, not is_log)
+    if name == "caddy":
+        # Its user_id is a login, which people may share. Its clock is UTC unless it says so.
+        columns = [
+            each for each in reader.columns if each[0] != "visitor" or source.columns.visitor
+        ]
+        paths = list(dict.fromkeys([*reader.paths, ("logger",)]))
+        return replace(reader, columns=tuple(columns), paths=tuple(paths), time_zone="UTC")
+    return reader
 
 
 def _reader(name: str, paths: list[Path], source: Source, is_table: bool) -> NestedReader:

@@ -138,7 +138,7 @@ def _cookie(lines: Lines, name: str | None) -> Coded:
         return lines["cookie"]
 
     def named(header: pl.Expr) -> pl.Expr:
-        return header.str.extract(f"(?:^|;(?:[ +]|%20)*){re.escape(name)}=([^;]+)")
+        return header.str.extract(f"(?:^|;(?:[ +]|%(?:25)?20)*){re.escape(name)}=([^;]+)")
 
     own = lines["cookie"].map(
         lambda text: pl.when(text.str.contains("=[^=]")).then(named(text)).otherwise(text)

@@ -87,7 +87,13 @@ def table_settings(names: Sequence[str], source: Source) -> dict[str, Any]:
         if plain_name(name) not in spelled:
             raise DataError(f"has no column '{name}', which the source's `where` needs")
         where_columns.append(name if name in names else spelled[plain_name(name)])
-    return {"columns": mapping, "where": source.where, "where_columns": tuple(where_columns)}
+    return {
+        "columns": mapping,
+        "where": source.where,
+        "where_columns": tuple(where_columns),
+        # CloudFront also delivers its W3C fields as JSON and Parquet.
+        "time_zone": "UTC" if {"csuristem", "date", "time"} <= set(spelled) else None,
+    }
 
 
 def where_names(source: Source) -> list[str]:

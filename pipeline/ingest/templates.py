@@ -15,7 +15,8 @@ SCAN_FROM_BYTES = 12 << 20
 """Smaller blocks are done before Numba would be loaded."""
 
 SAMPLE_BYTES = 1 << 13
-ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([\\\"/bnrtv]))")
+ADDRESS_AND_PORT = "client_and_port"
+ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([\\\"/bfnrtv]))")
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,9 @@ class Template:
 
     def _lines(self, fits: np.ndarray, columns: dict[str, Coded]) -> Lines:
         for name, column in columns.items():
-            if self.has_escapes:
+            if name == ADDRESS_AND_PORT:
+                columns[name] = column.map(lambda value: value.str.replace(":[0-9]+$", ""))
+            elif self.has_escapes:
                 columns[name] = column.having(rewrite(column.values, r"\\", _unescape))
             else:
                 columns[name] = column.map(lambda value: value.str.strip_chars('"'))

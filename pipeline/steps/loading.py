@@ -2,6 +2,7 @@
 
 import json
 import os
+import warnings
 from collections.abc import Iterator
 from datetime import date, timedelta
 from itertools import islice
@@ -44,9 +45,13 @@ class ClickModel:
 
     def score(self, path: str | os.PathLike[str]) -> pa.Table:
         """A row for each landing in a log or table, as `clicksift score` prints it."""
+        from pipeline.ingest.intake import read_requests
         from pipeline.steps.replay import landings_in
 
-        days = landings_in(Planner(self._project), Path(path))
+        requests, notes = read_requests(self._project, path)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        days = landings_in(Planner(self._project), requests)
         return pa.concat_tables([SCORED.empty_table(), *(_scored(rows, self) for _, rows in days)])
 
     def predict(self, landings: Any) -> np.ndarray:
@@ -76,12 +81,14 @@ def load_model(
 
 def score_file(project: Project, path: Path, day: date | None) -> tuple[pa.Table, list[str]]:
     """Each landing by the model of `day`, or else as the daily job would. Also, what to know."""
+    from pipeline.ingest.intake import read_requests
     from pipeline.steps.replay import landings_in
 
     planner = Planner(project)
     chosen = _required(planner, day)
-    tables, notes = [SCORED.empty_table()], []
-    for landed, rows in landings_in(planner, path):
+    requests, notes = read_requests(project, path)
+    tables = [SCORED.empty_table()]
+    for landed, rows in landings_in(planner, requests):
         model = chosen if day else _latest(planner, landed - timedelta(days=1))
         tables.append(_scored(rows, model))
         note = model.note if model else f"No model is older than {landed}; --day picks a later one."

@@ -10,12 +10,12 @@ from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
 from duckdb import DuckDBPyConnection
 
 from pipeline.click.samples import read_coded
-from pipeline.ingest.intake import read_requests
 from pipeline.steps import landings
 from pipeline.steps.job import Job
 from pipeline.steps.planner import Planner
@@ -26,12 +26,12 @@ from pipeline.warehouse.database import open_database
 from pipeline.warehouse.macros import define_macros
 
 
-def landings_in(planner: Planner, path: Path) -> Iterator[tuple[date, pa.Table]]:
-    """Day by day, the landings whose first page view is in the file."""
+def landings_in(planner: Planner, requests: pl.DataFrame) -> Iterator[tuple[date, pa.Table]]:
+    """Day by day, the landings whose first page view is among the requests."""
     settings = planner.project.settings
     with TemporaryDirectory() as scratch, open_database(settings, Path(scratch)) as database:
         define_macros(database, settings)
-        replay = _Replay(planner, database, Path(scratch), path)
+        replay = _Replay(planner, database, Path(scratch), requests)
         for step in STEPS[: STEPS.index(landings.STEP) + 1]:
             for day in replay.days:
                 replay.build(step, day)
@@ -46,10 +46,9 @@ class _UncheckedJob(Job):
 
 class _Replay:
     def __init__(
-        self, planner: Planner, database: DuckDBPyConnection, scratch: Path, path: Path
+        self, planner: Planner, database: DuckDBPyConnection, scratch: Path, requests: pl.DataFrame
     ) -> None:
         self._planner, self._database, self._scratch = planner, database, scratch
-        requests = read_requests(planner.project, path)
         requests.write_parquet(given := scratch / "given.parquet")
         self.days: list[date] = sorted(requests["day"].unique())
         newest = int(requests["occurred_at"].dt.epoch("us").to_numpy().max(initial=0))

@@ -162,6 +162,8 @@ def test_days_of_one_class_or_none(site):
     ]
     assert site.column("select a_time_away from landings where day = '2026-03-12'") == ["1-3 days"]
     assert site.json("score", site.logs / "b.log") == []
+    broken = site.write(".c.log", hit(), "no request\n")
+    assert "1 of 2 lines rejected; line 2 " in site.call("score", broken).stderr
     for study in ("offline", "online"):
         assert "clicks and leaves" in site.call("experiment", study, status=1).stderr
 

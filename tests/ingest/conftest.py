@@ -34,7 +34,7 @@ class Intake(Site):
 
     def read(self, *lines, source="", settings="", name="a.log"):
         self.configure(settings, source)
-        return read_requests(self.project, self.write(name, *lines))
+        return read_requests(self.project, self.write(name, *lines))[0]
 
 
 @pytest.fixture

@@ -60,8 +60,20 @@ SAME_REQUEST = {
     f"{REFERRER}\t{AGENT.replace(' ', '%2520')}",
     "traefik text": f'{CLF} {HEADERS} 7 "site@file" "http://10.0.0.2" 3ms',
     "caddy": '{"ts": 1773136800.5, "msg": "serving"}\n' + json.dumps(CADDY),
+    "caddy wall clock": json.dumps(CADDY | {"ts": "2026/03/10 10:00:05.000"}),
+    "caddy with its error": "\n".join(
+        json.dumps(CADDY | {"logger": f"http.log.{kind}.log0"}) for kind in ("error", "access")
+    ),
+    "cloudfront json": json.dumps(
+        {"date": "2026-03-10", "time": "10:00:05", "c-ip": "192.0.2.1", "cs-method": "GET"}
+        | {"cs-uri-stem": "/a", "sc-status": "200", "cs(Referer)": REFERRER}
+        | {"cs(User-Agent)": AGENT.replace(" ", "%20")}
+    ),
     "traefik": json.dumps(TRAEFIK),
+    "traefik local": json.dumps(TRAEFIK).replace("StartUTC", "StartLocal"),
     "nginx json": json.dumps(NGINX),
+    "json with byte escapes": json.dumps(NGINX | {"x": "\\x41"}).replace("/a", "/\\x61"),
+    "user with a bracket": f"{CLF.replace('- -', '- a [b')} {HEADERS}",
     "csv": "Time,IP,Method,URL,Status,Referer,User Agent\n"
     f'{AT},192.0.2.1,get,/a,200,{REFERRER},"{AGENT}"',
 }
@@ -99,6 +111,20 @@ def test_every_format_gives_the_same_request(site, name, either_parser):
             f"{CLF} {HEADERS} rt=0.1, 0.2",
         ),
         (
+            r'CustomLog logs/a "%{X-Forwarded-For}i %l %u %t \"%r\" %>s %b \"%{Referer}i\" '
+            r'\"%{User-Agent}i\"" env=!quiet',
+            f"198.51.100.7, {CLF} {HEADERS}",
+        ),
+        (
+            '%{sec}t.%{usec_frac}t %{c}a %h %a %m %V%U%q %s %>s "%{Referer}i" "%{User-Agent}i"',
+            f"1773136805.000000 10.0.0.1 pc.example 192.0.2.1 GET x.example/a 404 200 {HEADERS}",
+        ),
+        (
+            "$msec $remote_addr:$remote_port $request_method $scheme://$host$uri$is_args$args "
+            '$status "$http_referer" "$http_user_agent"',
+            f"1773136805.000 ::ffff:192.0.2.1:80 GET https://x.example/a?k=v 200 {HEADERS}",
+        ),
+        (
             "$msec|$remote_addr|$request|$status|$http_referer|$http_user_agent",
             f"{AT.timestamp()}|192.0.2.1|GET /a HTTP/1.1|200|{REFERRER}|{AGENT}",
         ),
@@ -130,6 +156,33 @@ def test_load_balancers(site, start, either_parser):
     assert requests.select(columns).rows() == [(AT, "2001:db8::/32", "shop.example", "/a", 503)]
 
 
+@pytest.mark.parametrize("address", ["2001:db8::1", "2001:db8:0:1:2:3:4:5", "[2001:db8::1]"])
+def test_a_port_is_no_part_of_an_address(site, address, either_parser):
+    line = '2026-03-10T10:00:05Z x {}:{} - 0 0 0 200 200 1 2 "GET http://x:80/ HTTP/1.1" "A" - -\n'
+    requests = site.read(line.format(address, 4433), line.format(address, 51000))
+    assert requests.select("network", "address_id").unique()["network"].to_list() == [
+        "2001:db8::/32"
+    ]
+
+
+def test_unescaped_values(site, either_parser):
+    log_format = """log_format raw escape=none '$msec $uri $status "$http_user_agent"';"""
+    line = '1773136805 /a b 200 "A "b" \\x41\\"\n'
+    requests = site.read(line, source=f"log_format = {json.dumps(log_format)}")
+    assert requests.select("page", "user_agent").rows() == [("/a b", 'A "b" \\x41\\')]
+
+
+def test_a_missing_query_leaves_no_dash_on_the_path(site, either_parser):
+    lines = [f"1773136805 {url} 200\n" for url in ("/a-", "/b--", "/c d?k=-")]
+    requests = site.read(*lines, source="log_format = '$msec $uri$is_args$args $status'")
+    assert requests["page"].to_list() == ["/a", "/b-", "/c d"]
+
+
+def test_a_shared_caddy_login_is_no_visitor(site):
+    line = json.dumps(CADDY | {"user_id": "staff"}) + "\n"
+    assert site.read(line, line.replace("192.0.2.1", "192.0.2.2"))["visitor_id"].n_unique() == 2
+
+
 def test_the_scanner_agrees_with_the_expression_on_mangled_lines(site, monkeypatch):
     chance, lines = random.Random(0), []
     for n in range(3000):
@@ -151,7 +204,7 @@ def test_large_blocks_store_what_small_ones_give(site, monkeypatch):
         "a.log", hit(referrer=REFERRER), hit(page="/zq7secret", day="1971-01-01"), hit()
     )
     site.ingest()
-    requests = read_requests(site.project, path).drop("stretch_id", "server")
+    requests = read_requests(site.project, path)[0].drop("stretch_id", "server")
     assert site.stored(*requests.columns) == requests.rows()
     stored = site.project.store.fetch(site.ledger.parts[0].key)
     assert b"zq7secret" not in stored.read_bytes()
@@ -246,13 +299,14 @@ def test_each_bad_line_is_listed_and_costs_no_other(site, monkeypatch, either_pa
         (hit() + "something else\n" * 20, "line 2 does not match"),
         ("when,who,where\n1,2,3\n", "columns = "),
         ('[{"time": 1}]', "JSON Lines"),
+        ("2026/03/10 10:00:05.000\tINFO\thttp.log.access\thandled request\t{}\n", "format json"),
         (b"PK\x03\x04...", "zip"),
         (b"PAR1 cut short", "Parquet"),
         ("time,page\n".encode("utf-16"), "utf-16"),
         ("x" * 2_000_000, "line of more than"),
         (b"\n" * 1_000_000, "not a log"),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_unreadable_files_are_refused_with_a_hint(site, content, hint):
     with pytest.raises(DataError, match=hint):
