@@ -6,6 +6,7 @@ from dataclasses import replace
 import polars as pl
 
 from pipeline.ingest.discovery import LogFile, is_unchanged
+from pipeline.ingest.exports import replaced_rows
 from pipeline.ingest.kinship import Kin
 from pipeline.ingest.parsing import LINE_BITS, Parsed
 from pipeline.ingest.parts import merge_small_parts, remove_rows, scan_part
@@ -96,7 +97,7 @@ class _Change:
             self._stretches[log.log_id] = kept + outcome.stretches
             for export in exports:
                 if export.log_id != log.log_id and _overlap(export, outcome):
-                    self._replace_span(export, outcome)
+                    self._replace(export, outcome)
             self._count(outcome.stretches)
         else:
             self._summary.files_unchanged += 1
@@ -141,21 +142,17 @@ class _Change:
         """How many requests both have on the same line, and how many only the one or the other."""
 
         def requests(stretches: list[Stretch]) -> pl.DataFrame:
-            ids = [each.stretch_id for each in stretches]
             unfinished = [each.stretch_id for each in stretches if each.is_unfinished]
             pieces = [
-                scan_part(self._store, part)
-                .filter(pl.col("stretch_id").is_in(ids))
-                .select(
+                rows.select(
                     line=pl.col("position") % (1 << LINE_BITS),
                     whole=pl.struct(COMPARED if is_read_alike else COMPARED[:1]).hash(),
                     # The last field of an unfinished line may be cut short.
                     instant="occurred_at",
                     visitor="visitor_id",
                     is_cut=pl.col("stretch_id").is_in(unfinished),
-                )
-                .collect(engine="streaming")
-                for part in self._parts_of(set(ids), "requests")
+                ).collect(engine="streaming")
+                for rows in self._rows(stretches)
             ]
             return pl.concat(pieces) if pieces else pl.DataFrame()
 
@@ -168,11 +165,16 @@ class _Change:
             shared = len(first.join(second, on="line").filter(is_same))
         return shared, len(first) - shared, len(second) - shared
 
-    def _replace_span(self, export: Log, outcome: Outcome) -> None:
+    def _replace(self, export: Log, outcome: Outcome) -> None:
         stretches = self._stretches[export.log_id]
         ids = {each.stretch_id for each in stretches}
-        span = outcome.oldest_microsecond, outcome.newest_microsecond
-        is_replaced = pl.col("occurred_at").to_physical().is_between(*span)
+        positions, doubted = replaced_rows(self._rows(stretches), self._rows(outcome.stretches))
+        if doubted:
+            outcome.notes.append(
+                f"lacks {doubted:,} rows that its earlier export had in the same time span. "
+                "They are kept, as most rows of their days are not exported again"
+            )
+        is_replaced = pl.col("position").is_in(positions.implode())
         is_replaced &= pl.col("stretch_id").is_in(ids)
         removed = remove_rows(
             self._store, self._ledger, self._parts_of(ids, "requests"), is_replaced
@@ -186,6 +188,13 @@ class _Change:
         if not any(stretch.accepted for stretch in stretches):
             self._drop(self._stretches.pop(export.log_id))
             del self._ledger.logs[export.log_id]
+
+    def _rows(self, stretches: list[Stretch]) -> list[pl.LazyFrame]:
+        ids = {each.stretch_id for each in stretches}
+        return [
+            scan_part(self._store, part).filter(pl.col("stretch_id").is_in(ids))
+            for part in self._parts_of(ids, "requests")
+        ]
 
     def _remove_dropped_rows(self) -> None:
         is_dropped = pl.col("stretch_id").is_in(self._dropped)

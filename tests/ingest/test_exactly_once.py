@@ -172,9 +172,48 @@ def test_a_new_export_replaces_the_span_that_it_covers(site):
 
     first = ["10 10:00,v,/a", "11 10:00,v,/b", "12 10:00,v,/c"]
     assert export(*first) == ["/a", "/b", "/c"]
-    assert export("11 10:00,v,/B", "13 10:00,v,/D") == ["/a", "/B", "/D"]
+    assert export("11 10:00,v,/B", "13 10:00,v,/D") == ["/a", "/B", "/c", "/D"]
     assert export(*first) == ["/a", "/b", "/c", "/D"]
     assert export(*first, "14 10:00,v,/e") == ["/a", "/b", "/c", "/D", "/e"]
+
+
+def views(day, hours, visitor="v"):
+    return [f"2026-03-{day} {hour:02}:00:07,{visitor}{hour},/{day}/{hour}\n" for hour in hours]
+
+
+@pytest.mark.parametrize(
+    ("later", "count"),
+    [
+        pytest.param(views(10, range(9, -1, -1)), 10, id="reordered"),
+        pytest.param(views(10, [0, 1, 2, 5, 6, 7, 9]), 7, id="fewer rows"),
+        pytest.param([row.replace(":07", "") for row in views(10, range(10))], 10, id="minutes"),
+        pytest.param(views(11, range(5)) + views("09", [1]), 16, id="next day and a late row"),
+        pytest.param(views(10, [1]) + views(11, range(5)), 15, id="next day and a row again"),
+        pytest.param(views(10, range(9, 12), "w"), 13, id="rotated within a second"),
+    ],
+)
+def test_only_what_is_exported_again_is_replaced(site, later, count):
+    for rows in (views(10, range(10)), later):
+        site.write("views.csv", "time,visitor,page\n", *rows)
+        site.ingest()
+    assert len(site.stored("page")) == count
+
+
+def test_a_log_refilled_to_the_same_size_is_a_new_log(site):
+    for page in ("/a", "/b"):
+        site.write("a.log", hit(page=page), hit("10:00:01"))
+        site.ingest()
+    assert sorted(site.stored("page")) == ["/", "/", "/a", "/b"]
+
+
+def test_servers_that_start_with_the_same_banner_are_two_logs(site):
+    banner = "#Software: x\n#Fields: date time c-ip cs-uri-stem\n"
+    for count in range(3):
+        for page in "ab":
+            rows = (f"2026-03-10 10:00:0{n} 192.0.2.1 /{page}\n" for n in range(count))
+            site.write(f"{page}.log", banner, *rows)
+        site.ingest()
+    assert sorted(site.stored("page")) == ["/a", "/a", "/b", "/b"]
 
 
 def test_a_json_log_rotated_within_a_second_is_no_export(site):
