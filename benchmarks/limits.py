@@ -1,4 +1,4 @@
-"""Extreme logs through the whole job, each as a process, and queries during rebuilds.
+"""Extreme logs through the whole job, each as a process.
 
     python -m benchmarks.limits DATA_DIR [--only TRIAL]... [--memory 1GB] [--scale 0.1]
 
@@ -8,20 +8,16 @@ By default only the quick trials run.
 
 import argparse
 import gzip
-import subprocess
 import sys
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date
-from itertools import chain, cycle, islice, repeat
+from itertools import chain, repeat
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks.processes import CLICKSIFT, measure, print_table
-from pipeline.simulation import DESKTOPS, simulate_logs
+from pipeline.simulation import DESKTOPS
 
 MEGABYTE = b"x" * 10**6
-REBUILDS = 12
 
 
 def line(second: int, address: str = "192.0.2.1", page: str = "/", agent: str = "") -> bytes:
@@ -86,56 +82,16 @@ def run_trial(name: str, data: Path, memory: str, scale: float) -> tuple[str, ..
     )
 
 
-def read_during_rebuilds(project: Path) -> Counter[str]:
-    """One day's sessions are replaced again and again, by one of two versions."""
-    import duckdb
-
-    import pipeline
-
-    logs = simulate_logs(project / "logs", date(2026, 3, 10), days=1)
-
-    def rebuild(gap: int) -> subprocess.Popen:
-        (project / "clicksift.toml").write_text(f"[sessions]\ngap_minutes = {gap}")
-        command = [CLICKSIFT, "run", "--project", project, *logs]
-        return subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-
-    query = "select count(*), sum(hash(sessions)) from sessions"
-    versions, outcomes = [], Counter[str]()
-    for gap in (1, 30):
-        rebuild(gap).wait()
-        reader = pipeline.connect(project)
-        versions.append(reader.execute(query).fetchall())
-    for gap in islice(cycle((1, 30)), REBUILDS):
-        with rebuild(gap) as process:
-            while process.poll() is None:
-                try:
-                    outcomes[
-                        "right" if reader.execute(query).fetchall() in versions else "wrong"
-                    ] += 1
-                except duckdb.Error:
-                    outcomes["error"] += 1
-    return outcomes
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--only", choices=[*TRIALS, "ordinary", "readers"], action="append")
+    parser.add_argument("--only", choices=[*TRIALS, "ordinary"], action="append")
     parser.add_argument("--memory", default="2GB")
     parser.add_argument("--scale", type=float, default=1, help="shrinks the inputs made here")
     given = parser.parse_args()
     chosen = given.only or ["line", "bomb", "json"]
-    trials = (
-        run_trial(name, given.data, given.memory, given.scale)
-        for name in chosen
-        if name != "readers"
-    )
+    trials = (run_trial(name, given.data, given.memory, given.scale) for name in chosen)
     print_table((f"memory = {given.memory}", "Result", "Time", "CPU", "Peak memory"), trials)
-    if "readers" in chosen:
-        with TemporaryDirectory() as scratch:
-            outcomes = read_during_rebuilds(Path(scratch))
-        row = (REBUILDS, outcomes["right"], outcomes["error"], outcomes["wrong"])
-        print_table(("Rebuilds", "Right answers", "Errors", "Wrong answers"), [row])
 
 
 if __name__ == "__main__":

@@ -6,8 +6,6 @@ import time
 from collections.abc import Iterator
 from datetime import date
 
-import xxhash
-
 from pipeline.ingest.upkeep import sweep
 from pipeline.steps import erasure, retention
 from pipeline.steps.planner import PRODUCERS, STEP_BY_NAME, Planner, Task
@@ -28,11 +26,13 @@ def tidy(project: Project) -> None:
     with project.store.lock():
         planner = Planner(project)
         _sweep_pieces_and_failures(planner)
-        # Listing years of partitions is slow, and only a change of days can orphan any.
-        days = xxhash.xxh3_128_hexdigest(repr(planner.calendar.days).encode()).encode()
-        if project.store.read(DAYS_KEY) != days:
+        # Listing years of partitions is slow, and only a day that has left can orphan any.
+        days = [str(day).encode() for day in planner.calendar.days]
+        before = project.store.read(DAYS_KEY)
+        if before is None or not set(before.split()) <= set(days):
             _sweep_vanished_days(planner)
-            project.store.write(DAYS_KEY, days)
+        if before != b"\n".join(days):
+            project.store.write(DAYS_KEY, b"\n".join(days))
 
 
 def complete_removals(project: Project) -> bool:

@@ -15,7 +15,7 @@ from pipeline.warehouse.database import literal
 from pipeline.warehouse.layout import LEDGER_KEY, RECORD_TABLES, output_key
 from pipeline.warehouse.ledger import damage_message
 from pipeline.warehouse.macros import define_macros
-from pipeline.warehouse.project import FORMAT_KEY, Project
+from pipeline.warehouse.project import Project
 from pipeline.warehouse.storage import FolderStore
 
 CATALOG_KEY = "catalog.duckdb"
@@ -27,7 +27,7 @@ NO_DAY = "__HIVE_DEFAULT_PARTITION__"
 def connect(project: str | os.PathLike[str] | Project | None = None) -> DuckDBPyConnection:
     """An in-memory DuckDB connection that sees the project's tables, and days added later."""
     opened = project if isinstance(project, Project) else Project(project)
-    if opened.store.stamp(FORMAT_KEY) is None:
+    if not opened.exists:
         raise UsageError(f"{opened.folder} has no warehouse yet. Start with `clicksift run LOG`.")
     path = refresh_catalog(opened)
     database = _open(opened)

@@ -142,9 +142,7 @@ class Ledger:
         return self._decode("expired", ExpiredDay)
 
     def _decode(self, name: str, kind: type[Entry]) -> list[Entry]:
-        if self._stored is None or (
-            name == "expired" and name not in self._stored.schema_arrow.names
-        ):
+        if self._stored is None:
             return []
         entries = self._stored.read([name], use_threads=False).column(0).chunk(0).values
         columns = [entries.field(member).to_pylist() for member in get_type_hints(kind)]
@@ -172,8 +170,7 @@ def read_ledger(store: Store) -> Ledger:
     content = store.read(LEDGER_KEY)
     if content is None:
         return Ledger()
-    is_old = SEAL not in content and content.endswith(b"PAR1") and b"seal" not in content
-    if not is_old and content != _sealed(content):
+    if content != _sealed(content):
         raise DataError(f"{store.url(LEDGER_KEY)} is damaged. Restore it from a backup.")
     return Ledger(pq.ParquetFile(pa.BufferReader(content)))
 

@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 
 ROW_GROUP_ROWS = 245_760
 LARGEST_DICTIONARY = 50_000
+SHIFTS = 65_521
 # Pseudonyms and probabilities look random, and instants nearly so.
 INCOMPRESSIBLE = (pa.types.is_int64, pa.types.is_uint64, pa.types.is_timestamp, pa.types.is_float64)
 
@@ -15,16 +16,23 @@ def write_parquet(table: pa.Table, path: Path) -> None:
     table = pa.table([_storable(column) for column in table.columns], table.column_names)
     raw = {f.name for f in table.schema if any(test(f.type) for test in INCOMPRESSIBLE)}
     packed = [_leaf(field) for field in table.schema if field.name not in raw]
-    pq.write_table(
-        table,
-        path,
-        row_group_size=ROW_GROUP_ROWS,
-        use_dictionary=packed,
-        compression=dict.fromkeys(packed, "snappy"),
-        # Readers skip row groups by visitor and time, never by text.
-        write_statistics=[f.name for f in table.schema if pa.types.is_primitive(f.type)],
-        store_schema=False,
-    )
+    with (
+        pa.OSFile(str(path), "wb") as sink,
+        pq.ParquetWriter(
+            sink,
+            table.schema,
+            use_dictionary=packed,
+            compression=dict.fromkeys(packed, "snappy"),
+            # Readers skip row groups by visitor and time, never by text.
+            write_statistics=[f.name for f in table.schema if pa.types.is_primitive(f.type)],
+            store_schema=False,
+        ) as writer,
+    ):
+        # DuckDB opens a file once for its footer and again for its pages, and a day may be
+        # replaced in between. If the pages stayed in place, it would read too few or too many
+        # rows without noticing. Moved by the number of rows, they give it an error.
+        sink.write(bytes(table.num_rows % SHIFTS))
+        writer.write_table(table, ROW_GROUP_ROWS)
 
 
 def _leaf(field: pa.Field) -> str:

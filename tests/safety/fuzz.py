@@ -41,7 +41,7 @@ SEEDS = {
         json.dumps(GA4) + "\n",
     ],
     "log_format": [
-        '$remote_addr - $remote_user [$time_local] "$request" $status $bytes_sent "${http_referer}"',
+        '$remote_addr - $remote_user [$time_local] "$request" $status $size "${http_referer}"',
         'LogFormat "%h %l %u %{%d/%b/%Y:%T %z}t \\"%r\\" %>s %b \\"%{Referer}i\\"" combined',
     ],
     "scanner": [LINE * 3],
@@ -77,7 +77,7 @@ def _log(path, **source):
     assert sum(map(len, frames)) == sum(stretch.accepted for stretch in outcome.stretches)
     assert rejects == sum(stretch.rejected for stretch in outcome.stretches)
     for frame in frames:
-        required = frame.select("day", "occurred_at", "visitor_id", "page", "position")
+        required = frame.select("day", "occurred_at", "visitor_id", "server", "position")
         assert not any(required.null_count().row(0))
 
 

@@ -11,6 +11,7 @@ import pytest
 from pipeline.errors import DataError
 from pipeline.shortages import explanation
 from pipeline.warehouse.ledger import read_ledger
+from pipeline.warehouse.parquet import write_parquet
 from tests.safety.contents import copy_of, day_files, litter, ordinary_day, tables
 from tests.safety.faults import flip_a_bit
 
@@ -123,6 +124,17 @@ def test_a_newer_format_or_another_zone_stops_the_run(built):
     path = built.folder / "warehouse/format.json"
     path.write_text(json.dumps({"format_version": 2}))
     assert "has format 2" in built.call("run", status=1).stderr
+
+
+@pytest.mark.parametrize("rows", [900, 1001])
+def test_the_footer_of_a_replaced_file_gives_an_error_not_other_rows(tmp_path, rows):
+    """As a query sees it that reads the footer before the replacement, and the pages after."""
+    old, new = tmp_path / "old.parquet", tmp_path / "new.parquet"
+    for path, count in ((old, 1000), (new, rows)):
+        write_parquet(pa.table({"a": range(count), "b": range(count)}), path)
+    new.write_bytes(new.read_bytes() + old.read_bytes())
+    with pytest.raises(duckdb.Error):
+        duckdb.connect().execute("select sum(a) from read_parquet(?)", [str(new)]).fetchall()
 
 
 WRITERS = {
