@@ -14,9 +14,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.errors import DataError
+from pipeline.ingest import templates
 from pipeline.ingest.coded import rewrite
 from pipeline.ingest.columns import OBVIOUS_NAMES, map_columns, plain_name, used_columns
-from pipeline.ingest.reader import Lines, Verdict, split_lines
+from pipeline.ingest.flat_json import scan_flat
+from pipeline.ingest.reader import Lines, Verdict, lines_at, split_lines
 from pipeline.ingest.tables import TableReader, require_requests, table_settings, where_names
 from pipeline.settings.sources import Source
 
@@ -52,11 +54,34 @@ class NestedReader(TableReader):
     def read(self, block: bytes | pl.DataFrame, size: int) -> Lines:
         if isinstance(block, pl.DataFrame):
             return self.lines(self.flatten(block))
+        lines = self._scanned(block, size) or self._decoded(block, size)
+        if not self.is_table:
+            # Servers write their own messages to the same stream.
+            has_no_status, has_no_client = (
+                lines[n].holds(pl.Expr.is_null) for n in ("status", "ip")
+            )
+            lines.refuse(has_no_status & has_no_client, Verdict.SKIPPED)
+        return lines
+
+    def _scanned(self, block: bytes, size: int) -> Lines | None:
+        is_plain = self.name in ("json", "traefik") and not self.where
+        if not is_plain or len(block) < templates.SCAN_FROM_BYTES:
+            return None
+        if not (found := scan_flat(block, size, self.needed, dict(self.columns).get("time", ()))):
+            return None
+        starts, fits, columns = found
+        lines = Lines.judged(size, Verdict.ACCEPTED)
+        lines.fields = self.fields(columns)
+        if len(rows := np.flatnonzero(~fits)):
+            lines.patch(rows, self._decoded(lines_at(block, starts, rows), len(rows)))
+        return lines
+
+    def _decoded(self, block: bytes, size: int) -> Lines:
         texts = split_lines(block)
         lines = Lines.judged(size, Verdict.NOT_JSON)
         lines.excuse(texts)
         bare = texts.str.strip_chars("\ufeff \t\r")
-        if b"\\x" in block:
+        if b"\\" in block:
             bare = rewrite(bare, r"\\x", _with_json_escapes)
         is_object = (bare.str.starts_with("{") & bare.str.ends_with("}")).to_numpy()
         rows = np.flatnonzero(is_object & (lines.verdicts == Verdict.NOT_JSON))
@@ -67,12 +92,6 @@ class NestedReader(TableReader):
             table = pl.concat(table for _, table in pieces)
             rows = np.concatenate([rows for rows, _ in pieces])
             lines.patch(rows, self.lines(self.flatten(table)))
-        if not self.is_table:
-            # Servers write their own messages to the same stream.
-            has_no_status, has_no_client = (
-                lines[n].holds(pl.Expr.is_null) for n in ("status", "ip")
-            )
-            lines.refuse(has_no_status & has_no_client, Verdict.SKIPPED)
         return lines
 
     def lines(self, table: pl.DataFrame) -> Lines:
@@ -95,6 +114,9 @@ class NestedReader(TableReader):
         for path in self.paths:
             column = table[path[0]]
             for key in path[1:]:
+                if column.null_count() == len(column):
+                    column = pl.Series(dtype=pl.String).extend_constant(None, len(column))
+                    break
                 column = column.list.first() if key == FIRST else column.struct.field(key)
             columns.append(_as_text(column).alias(name_of(path)))
         return pl.DataFrame(columns)
@@ -165,25 +187,31 @@ def name_of(path: Path) -> str:
 
 def json_paths(head: str) -> list[Path]:
     """The members of the objects that begin a JSON Lines file; none if it is something else."""
-    paths: dict[Path, None] = {}
+    filled: Counter[Path] = Counter()
     looked_at: Counter[int] = Counter()
     for line in head.split("\n"):
         # Lines with as many members mostly have the same ones.
         looked_at[size := line.count('":')] += 1
         if looked_at[size] <= LINES_PER_SHAPE and line.lstrip().startswith("{"):
             with suppress(ValueError, RecursionError):
-                paths.update(dict.fromkeys(_members(json.loads(_with_json_escapes(line)), ())))
-    return list(paths)
+                filled.update(dict(_members(json.loads(_with_json_escapes(line)), ())))
+    # One line with an object where the others have a text must not cost them that column.
+    return [
+        path
+        for path, count in filled.items()
+        if all(filled[path[:length]] <= count for length in range(1, len(path)))
+    ]
 
 
-def _members(value: Any, path: Path) -> Iterator[Path]:
+def _members(value: Any, path: Path) -> Iterator[tuple[Path, int]]:
+    """Each innermost member, with 1 if it has a value."""
     if isinstance(value, dict) and len(path) < DEEPEST_COLUMN:
         for key, member in value.items():
             yield from _members(member, (*path, key))
     elif isinstance(value, list) and value and len(path) < DEEPEST_COLUMN:
         yield from _members(value[0], (*path, FIRST))
     elif path:
-        yield path
+        yield path, int(value not in (None, "", []))
 
 
 def parquet_paths(file: IO[bytes]) -> list[Path]:

@@ -124,5 +124,10 @@ def mapped(mapping: Mapping, columns: dict[str, Coded]) -> dict[str, Coded]:
     return {name: first_of([cleaned[column] for column in theirs]) for name, theirs in mapping}
 
 
+def lines_at(block: bytes, starts: np.ndarray, rows: np.ndarray) -> bytes:
+    spans = zip(starts[rows].tolist(), starts[rows + 1].tolist(), strict=True)
+    return b"".join(block[start:end] for start, end in spans)
+
+
 def split_lines(block: bytes) -> pl.Series:
     return pl.read_lines(bytes(block)).to_series()

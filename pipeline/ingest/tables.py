@@ -50,14 +50,20 @@ class TableReader(Reader):
                 column = Coded.plain(values)
             else:
                 column = Coded.of(values)
-            if column.values.dtype == pl.String:
-                column = column.map(lambda value: pl.when(~value.is_in(NO_VALUE)).then(value))
             columns[name] = column
         lines = Lines.judged(len(table), Verdict.ACCEPTED)
-        lines.fields = mapped(self.columns, columns)
+        lines.fields = self.fields(columns)
         if self.where:
             lines.refuse(~self._chosen(table, self.where).to_numpy(), Verdict.UNWANTED)
         return lines
+
+    def fields(self, columns: dict[str, Coded]) -> dict[str, Coded]:
+        def filled(column: Coded) -> Coded:
+            if column.values.dtype != pl.String:
+                return column
+            return column.map(lambda value: pl.when(~value.is_in(NO_VALUE)).then(value))
+
+        return mapped(self.columns, {name: filled(column) for name, column in columns.items()})
 
     def _chosen(self, table: pl.DataFrame, where: str) -> pl.Series:
         condition, types = _typed_condition(where)

@@ -9,7 +9,7 @@ import polars as pl
 
 from pipeline.ingest.coded import Coded, rewrite
 from pipeline.ingest.columns import Mapping, used_columns
-from pipeline.ingest.reader import Lines, Reader, Verdict, mapped, split_lines
+from pipeline.ingest.reader import Lines, Reader, Verdict, lines_at, mapped, split_lines
 
 SCAN_FROM_BYTES = 12 << 20
 """Smaller blocks are done before Numba would be loaded."""
@@ -132,8 +132,7 @@ class TemplateReader(Reader):
             rows = lines.rows(Verdict.MISMATCH)
             if not len(rows):
                 return lines
-            spans = zip(starts[rows].tolist(), starts[rows + 1].tolist(), strict=True)
-            block = b"".join(block[start:end] for start, end in spans)
+            block = lines_at(block, starts, rows)
         rows, texts = lines.rows(Verdict.MISMATCH), split_lines(block)
         rest = Lines.judged(len(rows), Verdict.MISMATCH)
         rest.excuse(texts)

@@ -354,7 +354,7 @@ def test_a_flipped_bit_in_the_ledger_deletes_nothing(site):
     [part] = part_files(site)
     path = site.folder / "warehouse/ledger.parquet"
     content = bytearray(path.read_bytes())
-    content[content.index(b"requests/day=")] ^= 1
+    content[len(content) // 2] ^= 1
     path.write_bytes(content)
     with pytest.raises(DataError, match="damaged"):
         ingest(site.project)

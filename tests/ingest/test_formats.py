@@ -198,6 +198,21 @@ def test_the_scanner_agrees_with_the_expression_on_mangled_lines(site, monkeypat
     assert site.read(*lines).equals(by_expression)
 
 
+@pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
+def test_the_scanner_agrees_with_the_json_decoder(site, monkeypatch, separators):
+    chance, lines = random.Random(0), []
+    for n in range(1500):
+        row = NGINX | {"status": 200 + n % 3, "visitor": n % 7, "took": 0.5}
+        odd = chance.choice([None, 1.0, "", "null", 'a"b', "é\\", {"a": 1}, [1, 2], True])
+        row |= {chance.choice(list(row)): odd} if n % 4 == 1 else {}
+        line = json.dumps(row, separators=separators)
+        lines.append(line[: chance.randrange(len(line))] if n % 50 == 2 else line + "\n")
+    decoded = site.read(*lines)
+    monkeypatch.setattr(templates, "SCAN_FROM_BYTES", 8)
+    assert 1300 < len(decoded) < 1450
+    assert site.read(*lines).equals(decoded)
+
+
 def test_large_blocks_store_what_small_ones_give(site, monkeypatch):
     monkeypatch.setattr(parts, "SMALL_ROWS", 1)
     path = site.write(
