@@ -6,6 +6,7 @@ python -m benchmarks.readers [--seconds 5]
 import argparse
 import time
 from collections import Counter
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from datetime import date
 from pathlib import Path
@@ -17,7 +18,7 @@ import pipeline
 from benchmarks.processes import print_table
 from pipeline.ingest.intake import ingest
 from pipeline.settings import Settings
-from pipeline.settings.traffic import SessionSettings
+from pipeline.settings.traffic import GoalSettings, SessionSettings
 from pipeline.simulation import simulate_logs
 from pipeline.steps.running import run_steps
 from pipeline.warehouse.layout import output_key
@@ -25,7 +26,15 @@ from pipeline.warehouse.project import Project
 
 TABLES = ("sessions", "landings")
 # The first stored column is the likeliest to start at the same byte in both versions.
-QUERY = "select count(*), sum(session_id) from {}"
+QUERY = "select count(*), sum(session_id), count_if(clicked), sum(hash(started_at)) from {}"
+CHANGES = {
+    "Other rows": (Settings(), Settings(sessions=SessionSettings(gap_minutes=1))),
+    "Other labels": (Settings(), Settings(goal=GoalSettings(reach=("/shop",)))),
+    "Other rows, 3 shards": (
+        Settings(shards=3),
+        Settings(shards=3, sessions=SessionSettings(gap_minutes=1)),
+    ),
+}
 
 
 def race(project: Project, table: str, key: str, versions: dict, seconds: float) -> tuple:
@@ -50,26 +59,30 @@ def race(project: Project, table: str, key: str, versions: dict, seconds: float)
     return table, replacements.result(), outcomes["right"], outcomes["error"], outcomes["wrong"]
 
 
+def races(seconds: float) -> Iterator[tuple]:
+    day = date(2026, 3, 10)
+    for change, both_settings in CHANGES.items():
+        versions: dict[str, dict] = {table: {} for table in TABLES}
+        with TemporaryDirectory() as folder:
+            logs = simulate_logs(Path(folder, "logs"), day, days=1)
+            for settings in both_settings:
+                project = Project(folder, settings)
+                ingest(project, list(map(str, logs)))
+                run_steps(project, stages=["warehouse"])
+                with pipeline.connect(project) as reader:
+                    for table in TABLES:
+                        content = project.store.read(output_key(table, day))
+                        versions[table][content] = reader.execute(QUERY.format(table)).fetchall()
+            for table in TABLES:
+                key = output_key(table, day)
+                yield change, *race(project, table, key, versions[table], seconds)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=5)
-    seconds = parser.parse_args().seconds
-    day = date(2026, 3, 10)
-    versions: dict[str, dict] = {table: {} for table in TABLES}
-    with TemporaryDirectory() as folder:
-        logs = simulate_logs(Path(folder, "logs"), day, days=1)
-        for gap in (1, 30):
-            project = Project(folder, Settings(sessions=SessionSettings(gap_minutes=gap)))
-            ingest(project, list(map(str, logs)))
-            run_steps(project, stages=["warehouse"])
-            with pipeline.connect(project) as reader:
-                for table in TABLES:
-                    content = project.store.read(output_key(table, day))
-                    versions[table][content] = reader.execute(QUERY.format(table)).fetchall()
-        print_table(
-            ("Table", "Replacements", "Right answers", "Errors", "Wrong answers"),
-            (race(project, one, output_key(one, day), versions[one], seconds) for one in TABLES),
-        )
+    header = ("Versions", "Table", "Replacements", "Right answers", "Errors", "Wrong answers")
+    print_table(header, races(parser.parse_args().seconds))
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from pipeline.warehouse.checks import Check, check_table
 from pipeline.warehouse.contracts import contract, table_names
 from pipeline.warehouse.database import view_files
 from pipeline.warehouse.layout import file_name, is_parquet
-from pipeline.warehouse.parquet import ROW_GROUP_ROWS, is_coded_text, write_parquet
+from pipeline.warehouse.parquet import concatenate_parquet, is_coded_text, write_parquet
 from pipeline.warehouse.project import Project
 
 
@@ -73,12 +73,6 @@ class Job:
     def path(self, output: str) -> Path:
         return self.folder / file_name(output)
 
-    def copy(self, output: str, sql_file: str, **parameters: Any) -> None:
-        """Stream the query's result into the output."""
-        options = f"format parquet, row_group_size {ROW_GROUP_ROWS}"
-        statement = f"copy ({query(sql_file)}) to $output_path ({options})"
-        self.database.execute(statement, parameters | {"output_path": str(self.path(output))})
-
     def write(self, output: str, rows: Any) -> None:
         """Write a list of dicts, an Arrow table or a Polars frame.
 
@@ -98,13 +92,8 @@ class Job:
         pieces = self.shard_pieces[output]
         if len(pieces) == 1:
             self.path(output).hardlink_to(pieces[0])
-            return
-        import polars as pl
-
-        scans = [pl.scan_parquet(piece, glob=False, hive_partitioning=False) for piece in pieces]
-        pl.concat(scans, how="diagonal", parallel=False).sink_parquet(
-            self.path(output), compression="snappy", row_group_size=ROW_GROUP_ROWS
-        )
+        else:
+            concatenate_parquet(pieces, self.path(output))
 
     def check(self, table: str, files: Sequence[Path]) -> None:
         self.checks += check_table(self.connection, contract(table), files)

@@ -38,8 +38,8 @@ def build(job: "Job") -> None:
     has_assets = "asset" in traffic["kind"].to_pylist()
     job.keep("traffic/asset_users", has_assets=has_assets)
     job.keep("traffic/silent_followers", has_assets=has_assets)
-    job.copy("evidence", "traffic/evidence", has_assets=has_assets)
-    for table in ("suspects", "asset_users", "silent_followers"):
+    job.keep("traffic/evidence", has_assets=has_assets)
+    for table in ("suspects", "asset_users", "silent_followers", "evidence"):
         job.database.table(table).to_parquet(str(job.path(table)))
 
 
