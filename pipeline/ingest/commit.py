@@ -1,12 +1,13 @@
 """Checking a parsed batch against the ledger as it is now, and committing it."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import replace
+from itertools import pairwise
 
 import polars as pl
 
 from pipeline.ingest.discovery import LogFile, is_unchanged
-from pipeline.ingest.exports import replaced_rows
+from pipeline.ingest.exports import repeated_rows, replaced_rows
 from pipeline.ingest.kinship import Kin
 from pipeline.ingest.parsing import LINE_BITS, Parsed
 from pipeline.ingest.parts import merge_small_parts, remove_rows, scan_part
@@ -49,6 +50,7 @@ class _Change:
         for stretch in ledger.stretches:
             self._stretches[stretch.log_id].append(stretch)
         self._dropped: set[int] = set()
+        self._rewritten: set[int] = set()
         self._summary = IngestSummary()
         self.overtaken: list[LogFile] = []
 
@@ -64,7 +66,34 @@ class _Change:
         self._remove_dropped_rows()
         ledger.stretches = [each for stretches in self._stretches.values() for each in stretches]
         merge_small_parts(self._store, ledger, parsed.parts)
+        self._note_repeats(parsed)
         return self._summary
+
+    def _note_repeats(self, parsed: Parsed) -> None:
+        """Among tables, and logs that were rewritten. Servers' logs overlap too often to check."""
+        logs = self._ledger.logs
+        new = {each.log.log_id for each in parsed.outcomes if each.log and not each.continues}
+        suspects = [log for log in logs.values() if log.is_table or log.log_id in self._rewritten]
+        suspects.sort(key=lambda log: log.oldest_microsecond or 0)
+        if new.isdisjoint(log.log_id for log in suspects) or not any(
+            _overlap(*pair) for pair in pairwise(suspects)
+        ):
+            return
+        log_of = {s.stretch_id: log.log_id for log in suspects for s in self._stretches[log.log_id]}
+        parts = self._parts_of(set(log_of), "requests")
+        repeated: Counter[tuple[int, int]] = Counter()
+        for day in {part.day for part in parsed.parts} & {part.day for part in parts}:
+            pieces = [scan_part(self._store, part) for part in parts if part.day == day]
+            repeated += repeated_rows(pieces, log_of)
+        for pair, count in sorted(repeated.items()):
+            fewest = min(sum(each.accepted for each in self._stretches[log]) for log in pair)
+            if count >= min(SUSPICIOUS_OVERLAP, fewest / 2) and new.intersection(pair):
+                one, other = sorted(logs[log].file for log in pair)
+                self._summary.notes.append(
+                    f"{one} and {'its earlier text' if one == other else other} have {count:,} "
+                    "rows in common, which count twice. Only a table that is exported again "
+                    "under its name replaces rows."
+                )
 
     def _settle(self, outcome: Outcome) -> None:
         file, log, base, logs = outcome.file, outcome.log, outcome.base, self._ledger.logs
@@ -98,6 +127,10 @@ class _Change:
             for export in exports:
                 if export.log_id != log.log_id and _overlap(export, outcome):
                     self._replace(export, outcome)
+            seen = self._ledger.sightings.get(file.name)
+            before = logs.get(seen.log_id) if seen and seen.log_id is not None else None
+            if before and not base and _overlap(before, log):
+                self._rewritten |= {before.log_id, log.log_id}
             self._count(outcome.stretches)
         else:
             self._summary.files_unchanged += 1

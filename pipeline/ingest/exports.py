@@ -1,9 +1,11 @@
-"""Which rows of a table give way to a later text under the same name."""
+"""Tables that are exported more than once: which rows give way, and which count twice."""
 
+from collections import Counter
 from datetime import timedelta
 
 import polars as pl
 
+ROW = pl.struct("occurred_at", "visitor_id", pl.col("page").cast(pl.String)).hash()
 SEAM = timedelta(minutes=1)
 """A table that is rotated may go on this long before the place where it stopped."""
 
@@ -26,6 +28,22 @@ def replaced_rows(earlier: list[pl.LazyFrame], later: list[pl.LazyFrame]) -> tup
     return replaced["position"], 0 if is_seam else len(inside) - len(replaced)
 
 
+def repeated_rows(pieces: list[pl.LazyFrame], log_of: dict[int, int]) -> Counter[tuple[int, int]]:
+    """How many requests of a day each two logs have in common."""
+    rows = pl.concat(
+        rows.filter(pl.col("stretch_id").is_in(list(log_of)))
+        .select(row=ROW, log=pl.col("stretch_id").replace_strict(log_of, default=None))
+        .collect(engine="streaming")
+        for rows in pieces
+    )
+    logs = rows.filter(pl.col("row").is_duplicated()).group_by("row")
+    pairs = logs.agg(one=pl.min("log"), other=pl.max("log")).filter(
+        pl.col("one") != pl.col("other")
+    )
+    counts = pairs.group_by("one", "other").len()
+    return Counter({(one, other): count for one, other, count in counts.iter_rows()})
+
+
 def _keys(pieces: list[pl.LazyFrame]) -> pl.DataFrame:
     at, page = pl.col("occurred_at"), pl.col("page").cast(pl.String)
     return pl.concat(
@@ -33,7 +51,7 @@ def _keys(pieces: list[pl.LazyFrame]) -> pl.DataFrame:
             "position",
             "day",
             at=at,
-            row=pl.struct(at, "visitor_id", page).hash(),
+            row=ROW,
             # A spreadsheet may drop the seconds, and a row without identity has no lasting visitor.
             visit=pl.struct(at.dt.truncate("1m"), "visitor_id").hash(),
             view=pl.struct(at, page).hash(),

@@ -199,6 +199,23 @@ def test_only_what_is_exported_again_is_replaced(site, later, count):
     assert len(site.stored("page")) == count
 
 
+def test_an_export_under_another_name_and_format_is_named(site):
+    site.write("a.csv", "time,visitor,page\n", *views(10, range(4)))
+    site.write("other.csv", "time,visitor,page\n", *views(10, range(4), "w"))
+    assert site.ingest().notes == []
+    site.write("b.tsv", "ts\tuid\tpath\n", "".join(views(10, range(1, 6))).replace(",", "\t"))
+    [note] = site.ingest().notes
+    assert "a.csv and logs/b.tsv have 3 rows in common" in note
+
+
+def test_a_log_that_loses_its_first_lines_is_named(site):
+    lines = [hit(f"10:00:0{n}") for n in range(6)]
+    site.write("a.log", *lines[:4])
+    site.ingest()
+    site.write("a.log", *lines[1:])
+    assert "its earlier text have 3 rows in common" in site.ingest().notes[0]
+
+
 def test_a_log_refilled_to_the_same_size_is_a_new_log(site):
     for page in ("/a", "/b"):
         site.write("a.log", hit(page=page), hit("10:00:01"))
