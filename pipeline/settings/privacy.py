@@ -6,4 +6,4 @@ from pipeline.settings.base import Section
 
 
 class PrivacySettings(Section):
-    retention_days: int | None = Field(None, ge=1, le=36_500, strict=True)
+    retention_days: int | None = Field(default=None, ge=1, le=36_500, strict=True)

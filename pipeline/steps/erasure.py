@@ -24,7 +24,7 @@ def order_erasure(project: Project, bars: Sequence[Bar]) -> None:
 
 
 def pending_orders(project: Project) -> list[str]:
-    return project.store.keys(ORDERS)
+    return [key for key in project.store.keys(ORDERS) if key.endswith(".json")]
 
 
 def remove_ordered_requests(project: Project, orders: Sequence[str]) -> None:

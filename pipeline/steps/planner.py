@@ -23,7 +23,7 @@ from pipeline.warehouse.layout import (
     receipt_key,
     report_key,
 )
-from pipeline.warehouse.ledger import Part, read_ledger
+from pipeline.warehouse.ledger import ExpiredDay, Part, read_ledger
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.storage import Store, Survey, digest_of
 
@@ -66,7 +66,8 @@ class Planner:
             self.parts[part.table_name, part.day].append(part)
         self.expired = {one.day: one for one in ledger.expired}
         """These stay in the calendar and keep their digests, so later days see no change."""
-        held = [*(p for p in ledger.parts if p.table_name == "requests"), *self.expired.values()]
+        held: list[Part | ExpiredDay] = [p for p in ledger.parts if p.table_name == "requests"]
+        held += self.expired.values()
         self.calendar = Calendar(
             days=sorted({one.day for one in held}),
             newest_microsecond=max((one.newest_microsecond for one in held), default=0),

@@ -10,12 +10,12 @@ with matching as (
 )
 
 select
-    visitor_id,
+    requests.visitor_id,
     count(*) as requests,
-    min(day) as first_day,
-    max(day) as last_day,
-    min(user_agent) as user_agent
+    min(requests.day) as first_day,
+    max(requests.day) as last_day,
+    min(requests.user_agent) as user_agent
 from requests
 semi join matching using (visitor_id)
-group by visitor_id
-order by count(*) desc, visitor_id asc;
+group by requests.visitor_id
+order by count(*) desc, requests.visitor_id asc;
