@@ -132,15 +132,13 @@ def test_a_run_waits_for_a_live_claim_and_takes_over_a_dead_one(scheduler):
 def test_logs_that_arrive_between_the_shards_and_the_merge_are_included(tmp_path, reference):
     site = simulated(tmp_path)
     log = sorted(site.logs.iterdir())[1]
-    whole = log.read_text()
-    log.write_text("".join(whole.splitlines(keepends=True)[:200]))
+    late = log.rename(site.folder / "late")
     site.call("ingest")
     scheduler = Scheduler(site)
     run = scheduler.start(DAYS[-1])
-    for _ in range(len(DAYS) + 1):
+    while not site.project.store.keys("pieces"):
         scheduler.step(run)
-    assert site.project.store.keys("pieces")
-    log.write_text(whole)
+    late.rename(log)
     site.call("ingest")
     scheduler.finish()
     assert_same_tables(site, reference)
