@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Literal
 
 from duckdb import DuckDBPyConnection
+from threadpoolctl import threadpool_limits
 
 from pipeline.errors import DataError
 from pipeline.steps.job import Job
@@ -29,6 +30,8 @@ Outcome = Literal["built", "fresh", "superseded"]
 @contextmanager
 def open_builder(project: Project) -> Iterator["Builder"]:
     with (
+        # A sum split over threads depends on their number in its last digits.
+        threadpool_limits(1, "blas"),
         project.store.scratch() as spill_folder,
         open_database(project.settings, spill_folder) as database,
     ):

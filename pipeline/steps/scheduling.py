@@ -5,8 +5,6 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from graphlib import TopologicalSorter
 
-from threadpoolctl import threadpool_limits
-
 from pipeline.errors import DataError
 from pipeline.steps.building import Outcome, open_builder
 from pipeline.steps.planner import STEP_BY_NAME, Planner, Task
@@ -34,7 +32,6 @@ def build_tasks(
         return not running or sum(_memory(planner, t) for t in (task, *running.values())) <= budget
 
     with (
-        threadpool_limits(1, "blas"),
         open_builder(project) as builder,
         ThreadPoolExecutor(THREADS) as pool,
     ):
