@@ -64,7 +64,7 @@ def _look_up(files: Sequence[Path], places: np.ndarray) -> pa.Table:
     columns = ["address_id", *ENTRY_TEXTS]
     order = np.argsort(places)
     ascending = places[order]
-    found = []
+    found: list[pa.Table] = []
     for number, file in enumerate(files):
         reader = pq.ParquetFile(file, read_dictionary=ENTRY_TEXTS)
         start = number * ROWS_PER_FILE

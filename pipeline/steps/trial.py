@@ -66,8 +66,15 @@ def try_logs(project: Project, files: Sequence[LogFile]) -> Trial:
             advice += _on_empty_stage(funnel, entries) + _on_several_sites(entries)
             if len(chosen) < len(files):
                 advice.append(f"Only {len(chosen):,} of the {len(files):,} files were tried.")
-            tables = map(rows, ("sample", "dates", "rejects", "left_out"))
-            return Trial(*tables, funnel, advice, [*read.errors, *failures.values()])
+            return Trial(
+                sample=rows("sample"),
+                dates=rows("dates"),
+                rejects=rows("rejects"),
+                left_out=rows("left_out"),
+                funnel=funnel,
+                advice=advice,
+                errors=[*read.errors, *failures.values()],
+            )
 
 
 def _within_budget(files: Sequence[LogFile]) -> list[LogFile]:

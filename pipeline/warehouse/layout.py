@@ -30,7 +30,7 @@ def report_key(output: str, day: date) -> str:
     return f"{day}.{output.partition('.')[2]}"
 
 
-def receipt_key(step: str, day: date) -> str:
+def receipt_key(step: str, day: date | str) -> str:
     return f"receipts/{day}/{step}.json"
 
 

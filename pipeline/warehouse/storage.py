@@ -141,7 +141,7 @@ class FolderStore(Store):
                 raise
             # Only a rename within one file system is atomic.
             with self.scratch() as folder:
-                self.publish(shutil.move(file, folder / "object"), key)
+                self.publish(Path(shutil.move(file, folder / "object")), key)
         flush(target.parent)
 
     def stamp(self, key: str) -> Stamp | None:
