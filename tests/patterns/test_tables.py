@@ -74,7 +74,7 @@ def test_a_stray_word_among_numbers_is_missing_and_reported(tmp_path, caplog):
     [
         ("a.csv", b"a;b\n1,234;x\n950;y\n", "column 'a': '1,234' may hold"),
         ("a.csv", b"a,b\ncaf\xe9,1\n", "byte 7 is not UTF-8"),
-        ("a.csv.gz", gzip.compress(b"a,b\n1,2\n")[:-6], "cannot be read"),
+        ("a.csv.gz", gzip.compress(b"a,b\n1,2\n", mtime=0)[:-6], "cannot be read"),
         ("a.parquet", b"a,b\n1,2\n", "cannot be read"),
     ],
 )
