@@ -2,7 +2,7 @@
 
     python -m tests.safety.store_warehouse
 
-Run it when the format's number changes. Once a format is released, its folder stays as it is.
+Run it when the format's number changes. Once a format is released, its archive stays as it is.
 """
 
 import json
@@ -27,7 +27,7 @@ SETTINGS = "[model]\npattern_count = 50\n"
 def main():
     os.environ["CLICKSIFT_KEY"] = KEY
     with TemporaryDirectory() as folder:
-        site = Site(folder)
+        site = Site(Path(folder, "site"))
         simulate_logs(site.logs, day(10), days=3, sessions_per_day=400)
         site.write("other.log", *visit(11, ERASED, "/"), *visit(11, "192.0.2.1", "/"), "junk\n")
         site.configure(SETTINGS + "[privacy]\nretention_days = 2")
@@ -37,11 +37,11 @@ def main():
         site.configure(SETTINGS)
         counts = {name: site.value(f"select count(*) from {name}") for name in table_names()}
 
-        target = STORED / f"format-{FORMAT_VERSION}"
-        shutil.rmtree(target, ignore_errors=True)
+        target = Path(folder, "copy")
         local = shutil.ignore_patterns(".*", "logs", "catalog.duckdb", "day=__*")
         shutil.copytree(site.folder, target, ignore=local)
         (target / "rows.json").write_text(json.dumps(counts, indent=1) + "\n")
+        shutil.make_archive(str(STORED / f"format-{FORMAT_VERSION}"), "zip", target)
 
 
 if __name__ == "__main__":

@@ -1,18 +1,20 @@
 import json
-from types import SimpleNamespace
+import shutil
 
 import pytest
 
 import pipeline
 from pipeline.simulation import simulate_logs
 from pipeline.warehouse.project import FORMAT_VERSION
-from tests.safety.contents import copy_of, day, states, visit
+from tests.safety.contents import day, states, visit
 from tests.safety.store_warehouse import ERASED, STORED
+from tests.support import Site
 
 
 @pytest.mark.parametrize("version", range(1, FORMAT_VERSION + 1))
 def test_a_warehouse_of_each_format_opens_and_goes_on(version, tmp_path):
-    site = copy_of(SimpleNamespace(folder=STORED / f"format-{version}"), tmp_path / "site")
+    site = Site(tmp_path)
+    shutil.unpack_archive(STORED / f"format-{version}.zip", site.folder)
     counts = json.loads((site.folder / "rows.json").read_text())
     assert {name: len(site.rows(f"from {name}")) for name in counts} == counts
     assert all(counts.values())
