@@ -1,5 +1,6 @@
 """`run`, `ingest` and `status`."""
 
+import atexit
 import gc
 import sys
 import time
@@ -95,6 +96,8 @@ def _tune_interpreter() -> None:
     # The libraries make millions of objects that live on, and threads hand over often.
     gc.set_threshold(200_000)
     sys.setswitchinterval(0.0005)
+    # Nor need they be searched for garbage when the process ends.
+    atexit.register(gc.freeze)
 
 
 @cache

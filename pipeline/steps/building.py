@@ -12,6 +12,7 @@ from duckdb import DuckDBPyConnection
 from threadpoolctl import threadpool_limits
 
 from pipeline.errors import DataError
+from pipeline.memory import release_freed_memory
 from pipeline.steps.job import Job
 from pipeline.steps.planner import STEP_BY_NAME, Planner, Task, all_outputs
 from pipeline.steps.step import Shard
@@ -95,6 +96,7 @@ class Builder:
         with self.project.store.scratch() as folder, self._database.cursor() as connection:
             connection.execute("set enable_progress_bar = false")
             yield Job(self.project, task.day, inputs, needs.facts, folder, connection)
+        release_freed_memory()
 
     def _fetch(
         self, planner: Planner, name: str, days: Sequence[date]

@@ -59,4 +59,5 @@ EVALUATION = Step(
     ("predictions", "metrics", "comparisons", "curves"),
     _evaluation_needs,
     _evaluate,
+    bytes_per_request=150,
 )

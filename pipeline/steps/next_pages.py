@@ -60,6 +60,7 @@ COUNTS = Step(
     ("next_page_counts", "next_page_paths", "next_page_exits"),
     _counts_need,
     _count,
+    bytes_per_request=150,
 )
 MODELS = Step(
     "next_page_models", "model", ("next_page_models", "next_page_rules"), _models_need, _train

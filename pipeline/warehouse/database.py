@@ -10,7 +10,7 @@ from duckdb import DuckDBPyConnection
 from pipeline.settings import Settings
 
 # The rest is for Python, its libraries and the frames that steps hold.
-DUCKDB_SHARE_OF_MEMORY = 0.55
+DUCKDB_SHARE_OF_MEMORY = 0.5
 ROWS_PER_FILE = 2**40
 
 
@@ -28,6 +28,7 @@ def open_database(settings: Settings, spill_folder: Path) -> DuckDBPyConnection:
             "enable_external_file_cache": False,
             "memory_limit": f"{int(settings.memory * DUCKDB_SHARE_OF_MEMORY)}B",
             "temp_directory": str(spill_folder),
+            "allocator_bulk_deallocation_flush_threshold": "64MB",
         }
     )
     database.execute(f"set global timezone = {literal(settings.timezone)}")

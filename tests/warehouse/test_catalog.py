@@ -19,6 +19,8 @@ def built(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("it's [odd]"))
     simulate_logs(site.logs, date(2026, 3, 9), days=3, sessions_per_day=1200)
     site.write("odd.log", hit(page="/gone", status=404, referrer="https://example.net/"), "junk\n")
+    # Patterns leave out the newest half hour, so let that be an empty one.
+    site.write("later.log", last_hit("2026-03-12"))
     site.call("run")
     return site
 
