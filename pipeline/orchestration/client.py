@@ -1,6 +1,5 @@
 """The few calls to Airflow's REST API that the launcher, the demo and the benchmarks need."""
 
-import time
 from collections.abc import Iterator
 from datetime import date
 from typing import Any
@@ -9,7 +8,6 @@ import httpx
 
 from pipeline.orchestration.runs import STAGES, dag_id_of
 
-BUSY_TRIES = 30
 USER = "admin"
 
 
@@ -31,12 +29,7 @@ class Client:
         return True
 
     def call(self, method: str, path: str, body: Any = None, **query: Any) -> Any:
-        # While the scheduler holds SQLite's lock, Airflow undoes the request and asks for it again.
-        for _ in range(BUSY_TRIES):
-            answer = self.http.request(method, f"/api/v2/{path}", json=body, params=query)
-            if answer.status_code != httpx.codes.SERVICE_UNAVAILABLE:
-                break
-            time.sleep(1)
+        answer = self.http.request(method, f"/api/v2/{path}", json=body, params=query)
         return answer.raise_for_status().json()
 
     def listing(self, path: str, field: str, **query: Any) -> Iterator[dict[str, Any]]:
