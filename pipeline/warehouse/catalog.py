@@ -91,14 +91,12 @@ def _write_catalog(project: Project, folder: Path) -> None:
 
 def _view(project: Project, database: DuckDBPyConnection, folder: Path, table: str) -> str:
     store, described = project.store, contract(table)
-    nulls = ", ".join(f'null::{column.type} as "{column.name}"' for column in described.columns)
-    nothing = f"select {nulls} where false"
     columns = ", ".join(f'"{column.name}"' for column in described.columns)
     ledger = f"read_parquet({literal(glob.escape(store.url(LEDGER_KEY)))})"
     if table == "files":
         return f"select {columns} from (select unnest(stretches, max_depth := 2) from {ledger})"
 
-    database.execute(f"copy ({nothing}) to {literal(str(folder / 'empty.parquet'))}")
+    database.execute(f"copy ({described.empty_query}) to {literal(str(folder / 'empty.parquet'))}")
     store.publish(folder / "empty.parquet", output_key(table, NO_DAY))
     files = literal(glob.escape(store.url(table)) + "/day=*/*.parquet")
     options = "hive_partitioning = true, hive_types = {'day': 'date'}"

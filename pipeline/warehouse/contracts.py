@@ -43,14 +43,19 @@ class Contract:
     """Further text columns may follow, if their names start with this."""
     open_description: str
 
+    @property
+    def empty_query(self) -> str:
+        """SQL for the table's typed columns, and no rows."""
+        nulls = ", ".join(f'null::{column.type} as "{column.name}"' for column in self.columns)
+        return f"select {nulls} where false"
+
     @cached_property
     def schema(self) -> "pa.Schema":
         import duckdb
 
-        nulls = ", ".join(f'null::{column.type} as "{column.name}"' for column in self.columns)
         with duckdb.default_connection().cursor() as database:
             database.execute("set timezone = 'UTC'")
-            return database.sql(f"select {nulls}").to_arrow_table().schema
+            return database.sql(self.empty_query).to_arrow_table().schema
 
     def allows_extra(self, column: str) -> bool:
         return self.open_prefix is not None and column.startswith(self.open_prefix)
