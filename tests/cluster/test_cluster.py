@@ -110,6 +110,12 @@ def assert_settles_like_the_command(cluster):
     assert_same_tables(cluster.site, cluster.reference)
 
 
+def backfills_are_closed(client):
+    """Airflow refuses a second backfill until it closes the first, up to 30 s after its runs."""
+    backfills = client.listing("backfills", "backfills", dag_id=WAREHOUSE)
+    return all(backfill["completed_at"] for backfill in backfills)
+
+
 def test_a_backfill_survives_a_killed_worker(cluster):
     cluster.send()
     cluster.send()
@@ -157,6 +163,7 @@ def test_a_user_logs_in_backfills_and_opens_the_report(cluster):
         page.locator("button[type=submit]").click()
         expect(page.get_by_role("link", name="Reports")).to_be_visible()
 
+        wait_until(lambda: backfills_are_closed(client))
         page.goto(f"/dags/{WAREHOUSE}")
         page.get_by_role("button", name="Trigger Dag").click()
         page.get_by_text("Backfill", exact=True).click()
@@ -168,7 +175,10 @@ def test_a_user_logs_in_backfills_and_opens_the_report(cluster):
             page.get_by_placeholder("HH:mm").fill(clock)
             field.nth(position).click()
             expect(page.get_by_placeholder("HH:mm")).to_have_count(0)
-        page.get_by_role("button", name="Run Backfill").click()
+        expect(page.get_by_role("dialog")).to_contain_text("1 run will be triggered")
+        with page.expect_response("**/api/v2/backfills") as asked:
+            page.get_by_role("button", name="Run Backfill").click()
+        assert asked.value.ok, asked.value.text()
         [run] = wait_until(lambda: client.runs(logical_date_gte="2026-03-12T00:30Z"))
         page.goto("about:blank")  # The UI's polling would slow the workers down.
         assert_settles_like_the_command(cluster)

@@ -3,7 +3,7 @@
 import time
 
 WAREHOUSE = "clicksift_warehouse"
-PATIENCE_SECONDS = 900
+PATIENCE_SECONDS = 480
 
 
 def log_of(client, task):
