@@ -1,5 +1,4 @@
 -- One row per request, with its kind. This is the one definition of a page view.
--- Plain tests are many times faster than regular expressions, so they come first where they can.
 select
     *,
     case
@@ -20,14 +19,12 @@ select
             'xml', 'json', 'rss', 'atom', 'txt', 'pdf', 'zip', 'gz', 'csv', 'exe', 'dmg', 'axd',
             'ashx', 'asmx'
         ) then 'other'
-        when
-            page in ('/api', '/wp-json', '/health', '/healthz', '/healthcheck', '/readyz', '/livez')
-            or page like '/api/%' or page like '/wp-json/%' or page like '/.well-known/%'
-            or page like '/cdn-cgi/%' or starts_with(page, '/_next/') or page like '%/graphql'
-            or page like '%/feed' or page like '%/rss' or page like '%/rss2' or page like '%/atom'
-            or page like '%/trackback' or page like '%/xmlrpc.php' or page like '%/wp-cron.php'
-            or page like '%/admin-ajax.php' or page like '%/wp-admin/load-%'
-            then 'other'
+        when has_match(
+            page,
+            '^/(api|wp-json)(/|$)|^/(health(z|check)?|readyz|livez)$'
+            || '|^/(\.well-known|cdn-cgi|_next)/|/wp-admin/load-'
+            || '|/(graphql|feed|rss2?|atom|trackback|(xmlrpc|wp-cron|admin-ajax)\.php)$'
+        ) then 'other'
         else 'pageview'
     end as kind
 from requests;

@@ -1,6 +1,6 @@
 """Columns of text as dictionary codes, so that all work is done once per distinct value."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Coded: TypeAlias = pa.DictionaryArray
+CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
 def as_coded(column: pa.Array | pa.ChunkedArray) -> Coded:
@@ -55,14 +56,24 @@ def first_known(column: Coded, fallback: Coded) -> Coded:
     return labelled(codes, [*column.dictionary.to_pylist(), *values_of(fallback)])
 
 
-def distinct_pairs(first: Coded, second: Coded) -> tuple[np.ndarray, Coded, Coded]:
-    """Each row's place among the distinct pairs of values, and the two sides of those pairs."""
-    width = len(second.dictionary) + 1
-    pairs = pa.array(codes_of(first).astype(np.int64) * width + codes_of(second))
-    places = pairs.dictionary_encode()
-    firsts, seconds = np.divmod(places.dictionary.to_numpy(), width)
-    return (
-        places.indices.to_numpy(),
-        labelled(firsts, values_of(first)),
-        labelled(seconds, values_of(second)),
-    )
+def without_unused(column: Coded) -> Coded:
+    """With the texts in the order in which the rows first have them."""
+    if column.null_count == len(column):
+        return pa.nulls(len(column), CODED_TEXT)
+    used = column.indices.dictionary_encode()
+    return Coded.from_arrays(used.indices, column.dictionary.take(used.dictionary), safe=False)
+
+
+def distinct_rows(columns: Mapping[str, Coded]) -> tuple[np.ndarray, pa.Table]:
+    """Each row's place among the distinct rows, and those rows as plain text."""
+    size = len(next(iter(columns.values())))
+    filled = [column for column in columns.values() if column.null_count < size]
+    places = codes_of(filled[0]) if filled else np.zeros(size, np.int32)
+    for column in filled[1:]:
+        pairs = places.astype(np.int64) * (len(column.dictionary) + 1) + codes_of(column)
+        places = pa.array(pairs).dictionary_encode().indices.to_numpy()
+    # A code that no row has gets the first row as its example, which does no harm.
+    examples = np.zeros(places.max(initial=-1) + 1, np.int32)
+    examples[places] = np.arange(size, dtype=np.int32)
+    rows = {name: column.take(examples).dictionary_decode() for name, column in columns.items()}
+    return places, pa.table(rows)

@@ -6,7 +6,7 @@ from functools import lru_cache
 import pyarrow.compute as pc
 from tldextract import TLDExtract
 
-from pipeline.attributes.columns import Coded, derived, distinct_pairs, labelled
+from pipeline.attributes.columns import Coded, derived, distinct_rows, labelled
 
 URL = r"^(?:(?:[\w+.-]*:)?//)?(?:[^/@]*@)?(?P<host>\[[^\]]*\]|[^/:?#]*)[^/?#]*(?P<path>[^?#]*)"
 SEARCH_ENGINES = frozenset(
@@ -110,8 +110,8 @@ def referrer_attributes(
         return "internal" if source and domain_of(source) in inside else _kind(source)
 
     referring_hosts, paths = url_parts(referrers)
-    places, sources, landed = distinct_pairs(referring_hosts, derived(hosts, domain_of))
-    kinds = list(map(kind, sources.to_pylist(), landed.to_pylist()))
+    places, pairs = distinct_rows({"source": referring_hosts, "domain": derived(hosts, domain_of)})
+    kinds = [kind(**pair) for pair in pairs.to_pylist()]
     return {
         "referrer_kind": labelled(places, kinds),
         "referrer": referring_hosts,

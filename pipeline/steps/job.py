@@ -1,7 +1,8 @@
 """A step at work on one day: it reads only what it declared, and writes only aside."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -69,6 +70,15 @@ class Job:
         """Keep the query's result for later queries, as a table named like its file."""
         statement = f"create or replace temp table {Path(sql_file).name} as {query(sql_file)}"
         self.database.execute(statement, parameters)
+
+    @contextmanager
+    def lending(self, **tables: pa.Table) -> Iterator[None]:
+        """Queries see these tables meanwhile. Afterwards their memory can be freed."""
+        for name, table in tables.items():
+            self.database.register(name, table)
+        yield
+        for name in tables:
+            self.database.unregister(name)
 
     def path(self, output: str) -> Path:
         return self.folder / file_name(output)

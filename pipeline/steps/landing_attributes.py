@@ -11,7 +11,14 @@ import pyarrow.parquet as pq
 
 from pipeline.attributes import history
 from pipeline.attributes.agents import PARTS, agent_attributes
-from pipeline.attributes.columns import Coded, as_coded, distinct_pairs, first_known, labelled
+from pipeline.attributes.columns import (
+    Coded,
+    as_coded,
+    distinct_rows,
+    first_known,
+    labelled,
+    without_unused,
+)
 from pipeline.attributes.fields import attribute_name, field_attributes
 from pipeline.attributes.names import PREFIX
 from pipeline.attributes.referrers import domain_of, folders_of, own_domains, referrer_attributes
@@ -49,7 +56,8 @@ def landings_of(job: Job) -> pa.Table:
         landings = landings.filter(is_wanted)
 
     texts = {name: as_coded(landings[name]) for name in TEXTS}
-    texts |= {name: _without_unused(texts[name]) for name in PARSED}
+    # Most of a small site's distinct texts are those of bots, which need no parsing.
+    texts |= {name: without_unused(texts[name]) for name in PARSED}
     landings = landings.select(KEPT)
     starts = landings["started_at"].cast(pa.int64()).to_numpy()
     attributes = {
@@ -88,14 +96,6 @@ def _read_shard(file: Path, columns: Sequence[str], shard: Shard) -> pa.Table:
     return sessions[np.searchsorted(visitors, first) : np.searchsorted(visitors, last, "right")]
 
 
-def _without_unused(column: Coded) -> Coded:
-    """Most of a small site's distinct texts are those of bots, which need no parsing."""
-    used = column.indices.unique().drop_null()
-    if len(used) == len(column.dictionary):
-        return column
-    return Coded.from_arrays(pc.index_in(column.indices, used), column.dictionary.take(used))
-
-
 def _history_files(job: Job) -> list[Path]:
     earlier = [day for day in reversed(job.days("sessions")) if day < job.day]
     newest_first = job.files("sessions", earlier)
@@ -119,9 +119,8 @@ def _guess_own_domains(job: Job) -> set[str]:
 def _page_groups(job: Job, pages: Coded, hosts: Coded) -> Coded:
     if not job.settings.pages.groups:
         return pages
-    places, page, host = distinct_pairs(pages, hosts)
-    entries = {"entry_page": page.dictionary_decode(), "host": host.dictionary_decode()}
-    job.database.register("distinct_entries", pa.table(entries))
+    places, entries = distinct_rows({"entry_page": pages, "host": hosts})
+    job.database.register("distinct_entries", entries)
     return labelled(places, job.select("landings/page_groups")["page_group"].combine_chunks())
 
 

@@ -1,23 +1,18 @@
-"""Giving sessions their ids, their lists of pages and the fields of their first request.
-
-Carrying long texts through the sort makes it five times slower, so they are looked up afterwards,
-as dictionary codes.
-"""
-
-from collections.abc import Sequence
-from pathlib import Path
+"""What the sort of page views leaves behind: their pages, and the fields of each entry."""
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.parquet as pq
 
+from pipeline.attributes.columns import Coded, distinct_rows, labelled
 from pipeline.patterns.reservoirs import scramble
-from pipeline.warehouse.database import ROWS_PER_FILE
+from pipeline.steps.job import Job
+from pipeline.steps.request_rows import RequestRows
 
 LONGEST_PATH = 1000
-ENTRY_TEXTS = (
+PLACE = ("host", "page", "query")
+ENTRY_FIELDS = (
+    "address_id",
     "network",
-    "host",
     "referrer",
     "user_agent",
     "campaign_source",
@@ -27,22 +22,44 @@ ENTRY_TEXTS = (
 )
 
 
-def with_details(sessions: pa.Table, pages: pa.Array, requests: Sequence[Path]) -> pa.Table:
-    """`first_view` numbers a row of `pages`, and `row_place` a row of the requests' files."""
-    first_views = sessions["first_view"].to_numpy()
-    counts = sessions["pageview_count"].to_numpy()
-    entries = _look_up(requests, sessions["row_place"].to_numpy())
-    kept = sessions.drop_columns(["first_view", "row_place", "trail"])
+def with_places(job: Job, views: pa.Table, requests: RequestRows) -> pa.Table:
+    """Each view's visitor, host and page, and what the goal makes of them."""
+    found = requests.look_up(views["row_place"].to_numpy(), ["visitor_id", *PLACE])
+    places, distinct = distinct_rows({name: found[name] for name in PLACE})
+    job.database.register("distinct_places", distinct)
+    judged = job.select("sessions/places").combine_chunks()
     return pa.table(
         {
-            **dict(zip(kept.column_names, kept.columns, strict=True)),
-            **dict(zip(entries.column_names, entries.columns, strict=True)),
+            **columns_of(views),
+            "visitor_id": found["visitor_id"],
+            "host": found["host"],
+            "place": places,
+            "page": labelled(places, judged["page"].combine_chunks()),
+            **{name: judged[name].to_numpy().take(places) for name in ("is_landing", "meets_goal")},
+        }
+    )
+
+
+def with_details(sessions: pa.Table, views: pa.Table, requests: RequestRows) -> pa.Table:
+    """`first_view` numbers a row of `views`."""
+    first_views = sessions["first_view"].to_numpy().astype(np.intp)
+    counts = sessions["pageview_count"].to_numpy()
+    pages, hosts = (views[name].combine_chunks() for name in ("page", "host"))
+    return pa.table(
+        {
+            **columns_of(sessions.drop_columns(["first_view", "trail"])),
+            **requests.look_up(views["row_place"].to_numpy()[first_views], ENTRY_FIELDS),
             "session_id": _session_ids(sessions),
+            "host": hosts.take(first_views),
             "entry_page": pages.take(first_views),
             "exit_page": pages.take(first_views + counts - 1),
             "pages": _paths(pages, first_views, counts),
         }
     )
+
+
+def columns_of(table: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return dict(zip(table.column_names, table.columns, strict=True))
 
 
 def _session_ids(sessions: pa.Table) -> np.ndarray:
@@ -52,30 +69,8 @@ def _session_ids(sessions: pa.Table) -> np.ndarray:
     return (mixed >> np.uint64(1)).view(np.int64)
 
 
-def _paths(pages: pa.Array, first_views: np.ndarray, counts: np.ndarray) -> pa.Array:
+def _paths(pages: Coded, first_views: np.ndarray, counts: np.ndarray) -> pa.Array:
     lengths = np.minimum(counts, LONGEST_PATH)
     offsets = np.concatenate([[0], np.cumsum(lengths)])
     views = np.arange(offsets[-1]) + np.repeat(first_views - offsets[:-1], lengths)
     return pa.ListArray.from_arrays(offsets, pages.take(views))
-
-
-def _look_up(files: Sequence[Path], places: np.ndarray) -> pa.Table:
-    """The rows at these places, in the order given, reading one row group at a time."""
-    columns = ["address_id", *ENTRY_TEXTS]
-    order = np.argsort(places)
-    ascending = places[order]
-    found: list[pa.Table] = []
-    for number, file in enumerate(files):
-        reader = pq.ParquetFile(file, read_dictionary=ENTRY_TEXTS)
-        start = number * ROWS_PER_FILE
-        for group in range(reader.num_row_groups):
-            end = start + reader.metadata.row_group(group).num_rows
-            wanted = ascending[slice(*np.searchsorted(ascending, [start, end]))] - start
-            # One group is always read, so that a day without sessions still has its columns.
-            if len(wanted) or not found:
-                found.append(reader.read_row_group(group, columns).take(wanted))
-            start = end
-    ranks = np.empty_like(order)
-    ranks[order] = np.arange(len(order))
-    rows = pa.concat_tables(found, promote_options="default")
-    return rows.unify_dictionaries().combine_chunks().take(ranks)

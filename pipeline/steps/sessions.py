@@ -30,7 +30,10 @@ def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
 
 
 def build_shard(job: "Job") -> None:
-    from pipeline.steps.session_details import with_details
+    import pyarrow as pa
+
+    from pipeline.steps.request_rows import RequestRows
+    from pipeline.steps.session_details import columns_of, with_details, with_places
 
     settings = job.settings
     gap = settings.sessions.gap_minutes * 60 * 10**6
@@ -40,28 +43,31 @@ def build_shard(job: "Job") -> None:
     }
     [habits] = job.select("sessions/site_habits").to_pylist()
     job.keep("sessions/late_visitors", gap=gap, **span)
-    job.keep(
+    requests = RequestRows(job.files("requests"))
+    views = job.select(
         "sessions/ordered_views",
         gap=gap,
         drop_prefetches=settings.sessions.drop_unmarked_prefetches and habits["invites_prefetches"],
+        first_places=requests.first_places,
         **span,
         **job.shard.bounds,
-    )
-    job.keep("sessions/marked_views", gap=gap)
-    pages = job.database.table("ordered_views").select("page").to_arrow_table()["page"]
-    pages = pages.dictionary_encode().combine_chunks()
-    job.database.execute("drop table ordered_views")
-    job.keep("sessions/regular_callers", **span)
-    sessions = job.select(
-        "sessions/sessions",
-        gap=gap,
-        newest_microsecond=job.facts["newest_microsecond"],
-        by_behaviour=settings.bots.by_behaviour,
-        logs_assets=habits["logs_assets"],
-        **span,
-    )
-    job.database.execute("drop table marked_views")
-    job.write("sessions", with_details(sessions, pages, job.files("requests")))
+    ).drop_columns("position")
+    with job.lending(ordered_views=views):
+        marks = job.select("sessions/view_marks", gap=gap)
+    views = with_places(job, pa.table(columns_of(views) | columns_of(marks)), requests)
+    with job.lending(marked_views=views.drop_columns(["host", "page"])):
+        job.keep("sessions/regular_callers", **span)
+        sessions = job.select(
+            "sessions/sessions",
+            gap=gap,
+            newest_microsecond=job.facts["newest_microsecond"],
+            by_behaviour=settings.bots.by_behaviour,
+            logs_assets=habits["logs_assets"],
+            **span,
+        )
+    views = views.select(["row_place", "host", "page"])
+    del marks
+    job.write("sessions", with_details(sessions, views, requests))
 
 
 def _start(day: date, settings: Settings) -> datetime:

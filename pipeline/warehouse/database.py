@@ -11,7 +11,6 @@ from pipeline.settings import Settings
 
 # The rest is for Python, its libraries and the frames that steps hold.
 DUCKDB_SHARE_OF_MEMORY = 0.5
-ROWS_PER_FILE = 2**40
 
 
 def literal(value: str | Sequence[str]) -> str:
@@ -39,7 +38,7 @@ def open_database(settings: Settings, spill_folder: Path) -> DuckDBPyConnection:
 def view_files(database: DuckDBPyConnection, name: str, files: Sequence[Path]) -> None:
     """The view of `requests` also tells where each row is, so that it can be looked up again."""
     paths = literal([glob.escape(str(file)) for file in files])
-    place = f", file_index::bigint * {ROWS_PER_FILE} + file_row_number as row_place"
+    place = ", file_index::bigint + 1 as file_number, file_row_number"
     database.execute(
         f'create or replace temp view "{name}" as select *{place if name == "requests" else ""} '
         f"from read_parquet({paths}, union_by_name = true, hive_partitioning = false)"

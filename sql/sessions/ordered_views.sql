@@ -1,15 +1,13 @@
 -- One row per page view that can bear on the day's sessions, in order of trail and time.
--- Only narrow columns are sorted; row_place leads back to the rest.
+-- The sort is twice as fast when all columns are keys and fit 32 bytes, so all else is looked up
+-- afterwards, by row_place.
 with page_views as not materialized (
     select
         visitor_id,
         session_key,
-        epoch_us(occurred_at) as microsecond,
         occurred_at,
         position,
-        row_place,
-        host,
-        full_page(page, query) as page
+        list_extract($first_places, file_number) + file_row_number as row_place
     from classified_requests
     where
         kind = 'pageview'
@@ -37,14 +35,11 @@ relevant as (
 )
 
 select
-    visitor_id,
-    -- One value per visitor and given session id: a fourth sort key would double the time.
-    xor(visitor_id, coalesce(session_key, 0)) as trail,
-    microsecond,
-    row_place,
-    hash(host, page) as place,
-    is_landing_page(page, host) as is_landing,
-    is_goal_page(page, host) as meets_goal,
-    page
+    -- The visitor; or, below zero, one value per visitor and given session id. The id is shifted
+    -- because it may be the visitor's too, and the two would cancel out.
+    coalesce(-1 - xor(visitor_id, session_key >> 1), visitor_id) as trail,
+    epoch_us(occurred_at) as microsecond,
+    position,
+    row_place::uinteger as row_place
 from relevant
-order by trail, microsecond, position;
+order by all;

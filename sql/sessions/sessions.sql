@@ -5,7 +5,6 @@ with entries as (
         visitor_id,
         trail,
         microsecond as start_microsecond,
-        row_place,
         place,
         is_landing
     from marked_views
@@ -43,13 +42,12 @@ joined as (
 
 select
     first_view,
-    row_place,
     visitor_id,
     trail,
     make_timestamptz(start_microsecond) as started_at,
     make_timestamptz(last_microsecond) as ended_at,
     pageview_count::integer as pageview_count,
-    coalesce(is_landing, false) as is_landing,
+    is_landing,
     case
         when has_click then true
         when last_microsecond + $gap < $newest_microsecond then false

@@ -5,8 +5,8 @@ select
     -- Feed readers, scripts and link previews run at people's own addresses; crawlers do not.
     bool_or(
         kind != 'other'
-        and regexp_matches(user_agent, '(?i)bot|crawl|spider|scan')
-        and not regexp_matches(user_agent, '(?i)facebot twitterbot|preview')
+        and has_match(user_agent, '(?i)bot|crawl|spider|scan')
+        and not has_match(user_agent, '(?i)facebot twitterbot|preview')
     ) as crawls
 from classified_requests
 where user_agent in (select bot_agents.user_agent from bot_agents)

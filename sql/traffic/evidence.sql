@@ -3,7 +3,7 @@
 with visitors as (
     select
         visitor_id,
-        bool_or(regexp_matches(referrer, '//(www\.)?(google|bing|duckduckgo)\.')) as searched,
+        bool_or(has_match(referrer, '//(www\.)?(google|bing|duckduckgo)\.')) as searched,
         bool_or(contains(user_agent, 'Firefox/')) as is_firefox
     from classified_requests
     where kind = 'pageview' and $has_assets

@@ -109,6 +109,13 @@ def test_a_given_session_id_stands_in_for_the_gap(site):
     assert site.rows(PATHS) == [("2026-03-10", ["/", "/a"]), ("2026-03-10", ["/b"])]
 
 
+def test_session_ids_alone_tell_visitors_apart(site):
+    rows = ["10:00:00,s1,/", "10:00:05,s2,/b", "10:00:09,s1,/a", "15:00:00,s3,/c"]
+    site.write("v.csv", "time,session_id,page\n", *(f"2026-03-10 {row}\n" for row in rows))
+    site.build_warehouse()
+    assert [pages for _, pages in site.rows(PATHS)] == [["/", "/a"], ["/b"], ["/c"]]
+
+
 def test_ties_in_time_keep_file_order(site):
     site.write("a.log", *(hit(page=page) for page in ("/z", "/a", "/m")), last_hit())
     site.build_warehouse()
