@@ -128,10 +128,13 @@ schema:
       - name: no address carries most traffic
         type: sql
         severity: warning
+        # Such an address has the commonest last byte, and is the median of those that have it.
         query: >-
           select case when count(*) >= 100 and count(*) > (select count(*) from {object}) / 2
           and count(distinct user_agent) >= 5 then count(*) end from {object}
-          where address_id = (select quantile_disc(address_id, 0.5) from {object})
+          where address_id = (select quantile_disc(address_id, 0.5) from {object}
+          where address_id & 255 = (select address_id & 255 from {object}
+          where address_id is not null group by all order by count(*) desc, 1 limit 1))
         mustBeLessOrEqualTo: 0
         description: >-
           requests come from one address under many user agents; if it is a proxy, set

@@ -3,20 +3,25 @@
 import re
 from functools import lru_cache
 
+import pyarrow.compute as pc
 import ua_parser
 
 from pipeline.attributes.columns import Coded, labelled
 
 PARTS = ("browser", "system", "device", "brand")
 LONGEST_AGENT = 512
+# These make most agents distinct, and no rule of the parser reads them.
+BUILD_NUMBER = r"([/.])\d{4,}"
 TABLET = re.compile(r"iPad|Tablet(?! PC)|Kindle|Silk/|PlayBook|^(?!.*(Mobi|Opera Mini)).*Android")
 PHONE = re.compile(r"Mobi|iPhone|iPod|Windows Phone|BlackBerry|Opera Mini|Symbian|J2ME")
 
 
 def agent_attributes(agents: Coded) -> dict[str, Coded]:
-    parsed = [_parts(agent[:LONGEST_AGENT]) for agent in agents.dictionary.to_pylist()]
+    starts = pc.utf8_slice_codeunits(agents.dictionary, 0, LONGEST_AGENT)
+    alike = labelled(agents.indices, pc.replace_substring_regex(starts, BUILD_NUMBER, r"\10000"))
+    parsed = [_parts(agent) for agent in alike.dictionary.to_pylist()]
     return {
-        name: labelled(agents.indices, [parts[place] for parts in parsed])
+        name: labelled(alike.indices, [parts[place] for parts in parsed])
         for place, name in enumerate(PARTS)
     }
 

@@ -17,6 +17,7 @@ PAGE_STEPS = (1, 2, 3, 5, 10, 20)
 HOUR_STEPS = (0, 1, 3, 12, 24, 72, 168)
 TIMES_AWAY = ("under 1 h", "1-3 h", "3-12 h", "12-24 h", "1-3 days", "3-7 days", "over 7 days")
 HOUR = 3600 * 10**6
+FEW_TEXTS = pa.dictionary(pa.int8(), pa.string())
 
 
 class Visits(NamedTuple):
@@ -114,8 +115,9 @@ def _microseconds(instants: pa.ChunkedArray) -> np.ndarray:
 
 
 def _named(codes: np.ndarray, labels: Sequence[str], absent: np.ndarray) -> Coded:
-    indices = pa.array(codes.astype(np.int32, copy=False), mask=absent)
-    return Coded.from_arrays(indices, labels, safe=False)
+    is_valid = np.packbits(~absent, bitorder="little")
+    buffers = list(map(pa.py_buffer, (is_valid, codes.astype(np.int8, copy=False))))
+    return Coded.from_buffers(FEW_TEXTS, len(codes), buffers, pa.array(labels))
 
 
 def _banded(
@@ -123,5 +125,7 @@ def _banded(
 ) -> Coded:
     """Whole numbers as ranges that start at the steps."""
     ranges = [f"{low}" if high == low + 1 else f"{low}-{high - 1}" for low, high in pairwise(steps)]
-    bands = np.searchsorted(steps[1:], np.arange(steps[-1] + 1), side="right").astype(np.int32)
-    return _named(bands.take(values, mode="clip"), labels or [*ranges, f"{steps[-1]}+"], absent)
+    clipped, bands = values.clip(0, steps[-1]).astype(np.uint8), np.zeros(len(values), np.int8)
+    for step in steps[1:]:
+        bands += clipped >= step
+    return _named(bands, labels or [*ranges, f"{steps[-1]}+"], absent)

@@ -8,6 +8,7 @@ import click
 
 from pipeline.cli.output import say
 from pipeline.shortages import explanation
+from pipeline.tuning import tune_process
 
 COMMANDS = {
     "init": "first_steps:init",
@@ -54,5 +55,6 @@ class Commands(click.Group):
 @click.option("--project", metavar="DIR", help="The project folder.")
 def main(project: str | None) -> None:
     """From raw web logs to readable click patterns, daily models and reports."""
+    tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")

@@ -1,7 +1,5 @@
 """`run`, `ingest` and `status`."""
 
-import atexit
-import gc
 import sys
 import time
 from collections.abc import Callable, Sequence
@@ -41,7 +39,6 @@ def run(
     """
     if first and last and first > last:
         raise UsageError("--from is later than --to.")
-    _tune_interpreter()
     all_read = read_logs(project, logs, on_new_lines=_load_checks)
     all_whole = _inspect_files(project, verify)
     all_built = build_days(
@@ -90,14 +87,6 @@ def status(project: "Project", output_format: str) -> None:
         say(f"{project.folder} holds no requests yet. Start with `clicksift run LOG`.")
     if days or output_format == "json":
         print_records(days, output_format)
-
-
-def _tune_interpreter() -> None:
-    # The libraries make millions of objects that live on, and threads hand over often.
-    gc.set_threshold(200_000)
-    sys.setswitchinterval(0.0005)
-    # Nor need they be searched for garbage when the process ends.
-    atexit.register(gc.freeze)
 
 
 @cache

@@ -86,15 +86,18 @@ class Coded:
         """Without unused values, which would carry the text of dropped lines into the file."""
         if self.is_empty:
             return pa.nulls(len(self.codes), TEXT)
+        if len(self.values) == 1:
+            return pa.DictionaryArray.from_arrays(self.codes, self.values.to_arrow(), safe=False)
+        codes = self.codes.astype(np.intp)
         is_used = np.zeros(len(self.values), bool)
-        is_used[self.codes] = True
+        is_used[codes] = True
         used = self.values.filter(is_used).to_arrow().dictionary_encode()
         recoded = np.zeros(len(self.values), np.int32)
         recoded[is_used] = pl.Series(used.indices).fill_null(-1).to_numpy()
-        indices, dictionary = self.spread(recoded), used.dictionary
-        is_valid = np.packbits(indices >= 0, bitorder="little")
-        buffers = [pa.py_buffer(is_valid), pa.py_buffer(indices)]
-        return pa.DictionaryArray.from_buffers(TEXT, len(indices), buffers, dictionary)
+        indices = recoded.take(codes)
+        is_valid = np.packbits(indices >= 0, bitorder="little") if used.null_count else None
+        buffers = [None if is_valid is None else pa.py_buffer(is_valid), pa.py_buffer(indices)]
+        return pa.DictionaryArray.from_buffers(TEXT, len(indices), buffers, used.dictionary)
 
 
 def first_of(columns: list[Coded]) -> Coded:

@@ -16,6 +16,7 @@ import pyarrow.parquet as pq
 from pipeline.ingest.coded import TEXT, Coded
 from pipeline.warehouse.contracts import contract
 from pipeline.warehouse.ledger import Ledger, Part, checked_part, is_intact
+from pipeline.warehouse.parquet import LARGE_PAGES
 from pipeline.warehouse.storage import Store, digest_of
 
 ROW_GROUP_ROWS = 120_000
@@ -24,18 +25,12 @@ MOST_SMALL_PARTS = 8
 MOST_WAITING_ROWS = 600_000
 MOST_OPEN_PARTS = 100
 
-ARROW_TYPES = {
-    "date": pa.date32(),
-    "timestamptz": pa.timestamp("us", "UTC"),
-    "bigint": pa.int64(),
-    "smallint": pa.int16(),
-    "varchar": TEXT,
-}
-
 
 @cache
 def schema_of(table: str) -> pa.Schema:
-    return pa.schema({column.name: ARROW_TYPES[column.type] for column in contract(table).columns})
+    """The contract's, with texts as codes."""
+    fields = contract(table).schema
+    return pa.schema(each.with_type(TEXT) if each.type == pa.string() else each for each in fields)
 
 
 def as_frame(table: str, numbers: pl.DataFrame, texts: dict[str, Coded]) -> pl.DataFrame:
@@ -104,7 +99,7 @@ class PartWriter:
         columns = [(texts.get(name) or numbers[name].rechunk()).to_arrow() for name in schema.names]
         part.writer.write_table(pa.Table.from_arrays(columns, schema=schema), 2 * ROW_GROUP_ROWS)
         part.rows += len(numbers)
-        part.stretch_ids.update(numbers["stretch_id"].unique())
+        part.stretch_ids.update(numbers["stretch_id"].rle().struct.field("value").unique())
         if "occurred_at" in numbers:
             newest = numbers.select(pl.col("occurred_at").to_physical().max()).item()
             part.newest_microsecond = max(part.newest_microsecond, newest)
@@ -129,8 +124,8 @@ def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         use_dictionary=[*repeating, "day", "status", "stretch_id"],
         dictionary_pagesize_limit=1 << 26,
         write_statistics=["day", "occurred_at", "stretch_id"],
-        write_batch_size=1 << 14,
         store_schema=False,
+        **LARGE_PAGES,
     )
 
 

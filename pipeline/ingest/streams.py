@@ -184,8 +184,6 @@ def as_utf8(block: bytes) -> tuple[bytes, bool]:
     """The block without padding and with bad bytes replaced, and whether it had none of those."""
     if b"\0" in block:
         block = block.replace(b"\0", b"")
-    if block.isascii():
-        return block, True
     try:
         bounds = np.array([0, len(block)], np.int32)
         pa.StringArray.from_buffers(1, *map(pa.py_buffer, (bounds, block))).validate(full=True)
@@ -196,6 +194,6 @@ def as_utf8(block: bytes) -> tuple[bytes, bool]:
 
 def count_lines(block: bytes | bytearray, end: int = -1) -> int:
     """Several times as quick as bytes.count, and other threads can run meanwhile."""
-    content, step = np.frombuffer(block, np.uint8, end), 1 << 19
+    content, step = np.frombuffer(block, np.uint8, end), 1 << 18
     pieces = (content[at : at + step] for at in range(0, len(content), step))
     return sum(int(np.count_nonzero(piece == 10)) for piece in pieces)

@@ -54,7 +54,7 @@ class Template:
     def match(self, texts: pl.Series) -> Lines:
         groups = texts.str.extract_groups(self.pattern).struct.unnest().get_columns()
         columns = dict(zip(self.captured.values(), map(Coded.of, groups), strict=True))
-        return self._lines(groups[0].is_not_null().to_numpy(), columns)
+        return self._lines(groups[0].is_not_null().to_numpy(), columns, may_escape=True)
 
     def scan(self, block: bytes, size: int, is_first: bool) -> tuple[Lines, np.ndarray]:
         """The lines that need no regular expression, and where all lines start."""
@@ -77,20 +77,20 @@ class Template:
                 fits &= piece.spread(is_valid.to_numpy())
             if index in self.captured:
                 columns[self.captured[index]] = piece
-        return self._lines(fits, columns), starts
+        return self._lines(fits, columns, may_escape=b"\\" in block), starts
 
     @property
     def can_be_scanned(self) -> bool:
         return all(slot.before and slot.before[0].isascii() for slot in self.slots[1:])
 
-    def _lines(self, fits: np.ndarray, columns: dict[str, Coded]) -> Lines:
+    def _lines(self, fits: np.ndarray, columns: dict[str, Coded], may_escape: bool) -> Lines:
         for name, column in columns.items():
             if name == ADDRESS_AND_PORT:
                 columns[name] = column.map(lambda value: value.str.replace(":[0-9]+$", ""))
-            elif self.has_escapes:
-                columns[name] = column.having(rewrite(column.values, r"\\", _unescape))
-            else:
+            elif not self.has_escapes:
                 columns[name] = column.map(lambda value: value.str.strip_chars('"'))
+            elif may_escape:
+                columns[name] = column.having(rewrite(column.values, r"\\", _unescape))
         verdicts = np.where(fits, Verdict.ACCEPTED, Verdict.MISMATCH).astype(np.uint8)
         return Lines(verdicts, mapped(self.mapping, columns))
 

@@ -12,10 +12,10 @@ from duckdb import DuckDBPyConnection
 from threadpoolctl import threadpool_limits
 
 from pipeline.errors import DataError
-from pipeline.memory import release_freed_memory
 from pipeline.steps.job import Job
 from pipeline.steps.planner import STEP_BY_NAME, Planner, Task, all_outputs
 from pipeline.steps.step import Shard
+from pipeline.tuning import release_freed_memory
 from pipeline.warehouse.contracts import table_names
 from pipeline.warehouse.database import open_database
 from pipeline.warehouse.layout import RECORD_TABLES, failure_key, piece_prefix, receipt_key
@@ -96,7 +96,7 @@ class Builder:
         with self.project.store.scratch() as folder, self._database.cursor() as connection:
             connection.execute("set enable_progress_bar = false")
             yield Job(self.project, task.day, inputs, needs.facts, folder, connection)
-        release_freed_memory()
+        release_freed_memory(self.project.settings.memory)
 
     def _fetch(
         self, planner: Planner, name: str, days: Sequence[date]

@@ -111,8 +111,7 @@ def _referrers(job: Job, referrers: Coded, hosts: Coded) -> dict[str, Coded]:
 
 def _guess_own_domains(job: Job) -> set[str]:
     requests = sum(pq.read_metadata(file).num_rows for file in job.files("requests"))
-    seconds = 25 * 3600 * min(1, OWN_HOST_REQUESTS / requests)
-    counted = job.select("landings/follow_ups", seconds=seconds)
+    counted = job.select("landings/follow_ups", share=OWN_HOST_REQUESTS / requests)
     return own_domains(dict(zip(*counted.to_pydict().values(), strict=True)))
 
 

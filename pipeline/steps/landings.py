@@ -61,5 +61,5 @@ STEP = Step(
     needs=needs,
     build=merge,
     build_shard=build_shard,
-    bytes_per_request=200,
+    bytes_per_request=170,
 )

@@ -1,6 +1,7 @@
 """Looking up requests by their place: their row number in a list of files, taken end to end."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import accumulate
 from pathlib import Path
 
@@ -10,6 +11,9 @@ import pyarrow.parquet as pq
 
 from pipeline.attributes.columns import CODED_TEXT, without_unused
 
+# More would only wait for memory.
+THREADS = 2
+
 
 class RequestRows:
     def __init__(self, files: Sequence[Path]) -> None:
@@ -17,21 +21,29 @@ class RequestRows:
         self.first_places = [0, *accumulate(each.num_rows for each in self._files.values())]
 
     def look_up(self, places: np.ndarray, columns: Sequence[str]) -> dict[str, pa.Array]:
-        """In the order given, with texts as codes. One row group is decoded at a time."""
+        """In the order given, with texts as codes. A row group is decoded at a time."""
         ascending, ranks = _sorted_with_ranks(places)
-        pieces: list[pa.Table] = []
+
+        def read(file: Path, group: int, rows: np.ndarray) -> pa.Table:
+            reader = pq.ParquetFile(file, metadata=self._files[file], read_dictionary=columns)
+            return _taken(reader.read_row_group(group, columns, use_threads=False), rows)
+
+        with ThreadPoolExecutor(THREADS) as pool:
+            pieces = list(pool.map(lambda found: read(*found), self._by_row_group(ascending)))
+            joined = pool.map(lambda name: _joined([each[name] for each in pieces], ranks), columns)
+            return dict(zip(columns, joined, strict=True))
+
+    def _by_row_group(self, ascending: np.ndarray) -> Iterator[tuple[Path, int, np.ndarray]]:
         start = 0
         for file, metadata in self._files.items():
-            reader = pq.ParquetFile(file, metadata=metadata, read_dictionary=columns)
-            for group in range(reader.num_row_groups):
+            for group in range(metadata.num_row_groups):
                 end = start + metadata.row_group(group).num_rows
-                wanted = ascending[slice(*np.searchsorted(ascending, np.uint32([start, end])))]
-                # One group is always read, so that no places still give typed columns.
-                if len(wanted) or not pieces:
-                    rows = reader.read_row_group(group, columns, use_threads=False)
-                    pieces.append(_taken(rows, wanted - start))
+                first, last = ascending.searchsorted(np.array([start, end], np.uint32))
+                wanted = ascending[first:last]
+                # The first is always read, so that no places still give typed columns.
+                if len(wanted) or not start:
+                    yield file, group, wanted - start
                 start = end
-        return {name: _joined([piece[name] for piece in pieces], ranks) for name in columns}
 
 
 def _sorted_with_ranks(places: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,7 +6,6 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from graphlib import TopologicalSorter
 
 from pipeline.errors import DataError
-from pipeline.memory import release_freed_memory
 from pipeline.steps.building import Outcome, open_builder
 from pipeline.steps.planner import STEP_BY_NAME, Planner, Task
 from pipeline.warehouse.checks import load_judge
@@ -28,7 +27,6 @@ def build_tasks(
     budget = project.settings.memory - MEMORY_OF_LIBRARIES
     # Two threads that import the same libraries at once can see them half made.
     load_judge()
-    release_freed_memory()
 
     def fits(task: Task) -> bool:
         return not running or sum(_memory(planner, t) for t in (task, *running.values())) <= budget

@@ -2,8 +2,10 @@
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.attributes.columns import Coded, distinct_rows, labelled
+from pipeline.next_page.arrays import expand
 from pipeline.patterns.reservoirs import scramble
 from pipeline.steps.job import Job
 from pipeline.steps.request_rows import RequestRows
@@ -24,14 +26,14 @@ ENTRY_FIELDS = (
 
 def with_places(job: Job, views: pa.Table, requests: RequestRows) -> pa.Table:
     """Each view's visitor, host and page, and what the goal makes of them."""
-    found = requests.look_up(views["row_place"].to_numpy(), ["visitor_id", *PLACE])
-    places, distinct = distinct_rows({name: found[name] for name in PLACE})
+    found = requests.look_up(views["row_place"].to_numpy(), PLACE)
+    places, distinct = distinct_rows(found)
     job.database.register("distinct_places", distinct)
     judged = job.select("sessions/places").combine_chunks()
     return pa.table(
         {
             **columns_of(views),
-            "visitor_id": found["visitor_id"],
+            "visitor_id": _visitors(views, requests),
             "host": found["host"],
             "place": places,
             "page": labelled(places, judged["page"].combine_chunks()),
@@ -47,9 +49,9 @@ def with_details(sessions: pa.Table, views: pa.Table, requests: RequestRows) -> 
     pages, hosts = (views[name].combine_chunks() for name in ("page", "host"))
     return pa.table(
         {
-            **columns_of(sessions.drop_columns(["first_view", "trail"])),
+            **columns_of(sessions.drop_columns("first_view")),
             **requests.look_up(views["row_place"].to_numpy()[first_views], ENTRY_FIELDS),
-            "session_id": _session_ids(sessions),
+            "session_id": _session_ids(views["trail"].take(first_views), sessions["started_at"]),
             "host": hosts.take(first_views),
             "entry_page": pages.take(first_views),
             "exit_page": pages.take(first_views + counts - 1),
@@ -58,19 +60,25 @@ def with_details(sessions: pa.Table, views: pa.Table, requests: RequestRows) -> 
     )
 
 
+def _visitors(views: pa.Table, requests: RequestRows) -> pa.ChunkedArray | pa.Array:
+    """Without session ids from the source, each trail is a visitor."""
+    if not pc.any(pc.less(views["trail"], 0)).as_py():
+        return views["trail"]
+    return requests.look_up(views["row_place"].to_numpy(), ["visitor_id"])["visitor_id"]
+
+
 def columns_of(table: pa.Table) -> dict[str, pa.ChunkedArray]:
     return dict(zip(table.column_names, table.columns, strict=True))
 
 
-def _session_ids(sessions: pa.Table) -> np.ndarray:
-    mixed = np.zeros(sessions.num_rows, np.uint64)
-    for name in ("trail", "started_at"):
-        mixed = scramble(mixed ^ sessions[name].cast(pa.int64()).to_numpy().view("u8"))
+def _session_ids(trails: pa.ChunkedArray, starts: pa.ChunkedArray) -> np.ndarray:
+    mixed = np.zeros(len(trails), np.uint64)
+    for column in (trails, starts):
+        mixed = scramble(mixed ^ column.cast(pa.int64()).to_numpy().view("u8"))
     return (mixed >> np.uint64(1)).view(np.int64)
 
 
 def _paths(pages: Coded, first_views: np.ndarray, counts: np.ndarray) -> pa.Array:
     lengths = np.minimum(counts, LONGEST_PATH)
     offsets = np.concatenate([[0], np.cumsum(lengths)])
-    views = np.arange(offsets[-1]) + np.repeat(first_views - offsets[:-1], lengths)
-    return pa.ListArray.from_arrays(offsets, pages.take(views))
+    return pa.ListArray.from_arrays(offsets, pages.take(expand(first_views, lengths)))

@@ -65,7 +65,7 @@ def build_shard(job: "Job") -> None:
             logs_assets=habits["logs_assets"],
             **span,
         )
-    views = views.select(["row_place", "host", "page"])
+    views = views.select(["trail", "row_place", "host", "page"])
     del marks
     job.write("sessions", with_details(sessions, views, requests))
 
@@ -81,5 +81,5 @@ STEP = Step(
     needs=needs,
     build=lambda job: job.concatenate("sessions"),
     build_shard=build_shard,
-    bytes_per_request=250,
+    bytes_per_request=200,
 )

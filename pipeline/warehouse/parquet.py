@@ -14,6 +14,7 @@ from pipeline.warehouse.storage import digest_of
 ROW_GROUP_ROWS = 245_760
 LARGEST_DICTIONARY = 50_000
 SHIFTS = 4093
+LARGE_PAGES = {"write_batch_size": 1 << 15, "max_rows_per_page": ROW_GROUP_ROWS}
 # Pseudonyms and probabilities look random, and instants nearly so.
 INCOMPRESSIBLE = (pa.types.is_int64, pa.types.is_uint64, pa.types.is_timestamp, pa.types.is_float64)
 
@@ -49,6 +50,7 @@ def _writer(path: Path, schema: pa.Schema, summary: str) -> Iterator[pq.ParquetW
             # Readers skip row groups by visitor and time, never by text.
             write_statistics=[f.name for f in schema if pa.types.is_primitive(f.type)],
             store_schema=False,
+            **LARGE_PAGES,
         ) as writer,
     ):
         # DuckDB opens a file once for its footer and again for its pages, and a day may be

@@ -3,7 +3,6 @@ with entries as (
     select
         first_view,
         visitor_id,
-        trail,
         microsecond as start_microsecond,
         place,
         is_landing
@@ -43,7 +42,6 @@ joined as (
 select
     first_view,
     visitor_id,
-    trail,
     make_timestamptz(start_microsecond) as started_at,
     make_timestamptz(last_microsecond) as ended_at,
     pageview_count::integer as pageview_count,
@@ -64,4 +62,4 @@ select
             then 'no assets'
     end as bot_reason
 from joined
-order by visitor_id, start_microsecond, first_view;
+order by visitor_id, started_at, first_view;

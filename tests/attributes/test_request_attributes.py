@@ -5,6 +5,7 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pytest
+import ua_parser
 
 from pipeline.attributes.agents import agent_attributes
 from pipeline.attributes.fields import attribute_name, field_attributes
@@ -43,6 +44,14 @@ def test_agents():
         ("Chrome", "Android", "tablet", "Samsung"),
         ("Other", "Other", "desktop", None),
         (None, None, None, None),
+    ]
+
+
+def test_build_numbers_may_be_ignored_but_not_model_numbers():
+    phone = "Mozilla/5.0 (Linux; Android 13; {} Build/TP1A.{}) Chrome/120.0.{}.1 Mobile Safari/537"
+    texts = [phone.format(model, n, n) for model in ("SM-G991B", "XT1032") for n in (6099, 220624)]
+    assert [brand for *_, brand in rows(agent_attributes(coded(*texts)))] == [
+        ua_parser.parse_device(text).brand for text in texts
     ]
 
 
