@@ -15,9 +15,10 @@ from pipeline.ingest.intake import ingest
 from pipeline.orchestration.launcher import HOME, local_airflow
 from pipeline.settings import SETTINGS_FILE
 from pipeline.steps.models import TRAINING
-from pipeline.steps.planner import Planner, Task
+from pipeline.steps.planner import Planner
 from pipeline.steps.registry import STEPS
 from pipeline.steps.running import run_steps
+from pipeline.steps.step import Task
 from pipeline.warehouse.project import Project
 
 ORDERS = {

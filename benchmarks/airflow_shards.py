@@ -2,20 +2,19 @@
 
 import json
 import os
-import resource
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
 
+from benchmarks.processes import Cost, timed
 from pipeline.ingest.intake import ingest
 from pipeline.settings import SETTINGS_FILE
 from pipeline.steps.building import open_builder
-from pipeline.steps.planner import Planner, Task
+from pipeline.steps.planner import Planner
 from pipeline.steps.registry import STEPS
-from pipeline.steps.step import Shard
+from pipeline.steps.step import Shard, Task
 from pipeline.warehouse.checks import load_judge
 from pipeline.warehouse.project import Project
 
@@ -23,21 +22,21 @@ SHARDS = 2
 MANY_SHARDS = 64
 
 
-def run_task(folder: Path, step: str | None, shard: Shard | None, merged: int) -> tuple[float, int]:
-    """CPU seconds and peak bytes, in a process that starts as warm as a worker's."""
+def run_task(folder: Path, step: str | None, shard: Shard | None, merged: int) -> Cost:
+    """In a process that starts as warm as a worker's."""
     load_judge()
-    project, started = Project(folder), time.process_time()
-    if step is None:
-        ingest(project)
-    else:
+    project = Project(folder)
+
+    def build(name: str) -> None:
         planner = Planner(project)
-        task = Task(step, planner.calendar.days[0])
+        task = Task(name, planner.calendar.days[0])
         with open_builder(project) as builder:
             if shard:
                 builder.build_shard(planner, task, shard)
             else:
                 builder.finish(planner, task, merged)
-    return time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
+
+    return timed(build, step)[0] if step else timed(ingest, project)[0]
 
 
 @click.command()
@@ -59,8 +58,8 @@ def main(log: str) -> None:
         print("| Task | CPU, s | Peak memory, GB |\n|---|---:|---:|")
         with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
             for label, step, shard, merged in tasks:
-                seconds, peak = pool.submit(run_task, folder, step, shard, merged).result()
-                print(f"| {label} | {seconds:.2f} | {peak / 10**9:.2f} |", flush=True)
+                _, seconds, megabytes = pool.submit(run_task, folder, step, shard, merged).result()
+                print(f"| {label} | {seconds:.2f} | {megabytes / 1000:.2f} |", flush=True)
         planner = Planner(Project(folder))
         count = planner.request_count(planner.calendar.days[0])
         size = sum(file.stat().st_size for file in folder.glob("warehouse/requests/*/*"))

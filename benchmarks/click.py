@@ -18,8 +18,9 @@ from sklearn.metrics import log_loss, roc_auc_score
 from pipeline.ingest.intake import ingest
 from pipeline.steps.building import open_builder
 from pipeline.steps.models import EVALUATION
-from pipeline.steps.planner import Planner, Task
+from pipeline.steps.planner import Planner
 from pipeline.steps.registry import STEPS
+from pipeline.steps.step import Task
 from pipeline.warehouse.catalog import connect
 from pipeline.warehouse.project import Project
 

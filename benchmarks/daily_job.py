@@ -16,6 +16,7 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from benchmarks.log_shapes import write_shapes
 from benchmarks.processes import CLICKSIFT, Cost, cost_of, print_table
 from pipeline.simulation import simulate_logs
 
@@ -103,9 +104,8 @@ def main() -> None:
         if "large" in chosen and given.logs:
             print_table(SIDE_BY_SIDE, against_baseline(given.logs, given.baseline))
         if "shapes" in chosen and first_log:
-            # A child starts from its parent's peak memory, so this process must stay small.
             shapes = scratch / "shapes"
-            cost_of(sys.executable, "-m", "benchmarks.log_shapes", first_log, "2000000", shapes)
+            write_shapes(first_log, 2_000_000, shapes)
             print_table(SIDE_BY_SIDE, against_baseline(sorted(shapes.iterdir()), given.baseline))
             shutil.rmtree(shapes)
         if "goaccess" in chosen and first_log:

@@ -8,12 +8,10 @@ Each ingest runs in a process of its own, after a small one that loads the libra
 
 import argparse
 import json
-import resource
 import shutil
-import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
-from itertools import islice
+from itertools import chain, islice
 from multiprocessing import get_context
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -21,8 +19,10 @@ from tempfile import TemporaryDirectory
 import polars as pl
 from isal import igzip
 
+from benchmarks.processes import Cost, print_table, timed
 from pipeline.ingest.intake import ingest
 from pipeline.ingest.scanner import scan
+from pipeline.tuning import tune_process
 from pipeline.warehouse.project import Project
 
 COMBINED = (
@@ -30,9 +30,7 @@ COMBINED = (
     r'(?<status>\d+) \S+ "(?<referrer>[^"]*)" "(?<user_agent>[^"]*)"'
 )
 SMALL_FILES = 5000
-
-Measure = tuple[int, float, float, int]
-"""Lines, seconds, CPU seconds and peak megabytes."""
+HEADER = ("Input", "Lines", "Lines a second", "Against bare Polars", "CPU s a million", "Peak MB")
 
 
 def parsed(log: Path) -> pl.LazyFrame:
@@ -104,14 +102,7 @@ def write_repeated(log: Path, gigabytes: int, path: Path) -> Path:
     return path
 
 
-def timed(work: Callable[[], int]) -> Measure:
-    wall, cpu = time.perf_counter(), time.process_time()
-    lines = work()
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1000
-    return lines, time.perf_counter() - wall, time.process_time() - cpu, peak
-
-
-def measure_polars(log: Path, folder: Path) -> Measure:
+def measure_polars(log: Path, folder: Path) -> tuple[Cost, int]:
     def work() -> int:
         parsed(log).sink_parquet(folder / "bare.parquet")
         return pl.scan_parquet(folder / "bare.parquet").select(pl.len()).collect().item()
@@ -119,7 +110,8 @@ def measure_polars(log: Path, folder: Path) -> Measure:
     return timed(work)
 
 
-def measure_ingest(log: Path, folder: Path) -> Measure:
+def measure_ingest(log: Path, folder: Path) -> tuple[Cost, int]:
+    tune_process()
     first = folder / "first.json"
     first.write_text(json.dumps({"time": 1_700_000_000, "page": "/"}))
     ingest(Project(folder / "project"), [str(first)])
@@ -129,7 +121,7 @@ def measure_ingest(log: Path, folder: Path) -> Measure:
     return measure
 
 
-def apart(function: Callable, *arguments: object) -> Measure:
+def apart(function: Callable, *arguments: object) -> tuple[Cost, int]:
     # A process forked from a small server does not inherit this one's peak memory.
     with ProcessPoolExecutor(1, get_context("forkserver")) as pool:
         return pool.submit(function, *arguments).result()
@@ -148,18 +140,20 @@ def main() -> None:
         for size in (1, arguments.gigabytes) if arguments.gigabytes else ():
             inputs[f"combined, {size} GB"] = write_repeated(log, size, folder / f"{size}gb.log")
         bare = apart(measure_polars, inputs["combined"], folder)
-        print(
-            "| Input | Lines | Lines a second | Against bare Polars | CPU s a million | Peak MB |"
-        )
-        print("|---|--:|--:|--:|--:|--:|")
-        for name, path in {"combined, bare Polars parse": None, **inputs}.items():
-            lines, wall, cpu, peak = apart(measure_ingest, path, folder) if path else bare
-            ratio = lines / wall / (bare[0] / bare[1])
-            print(
-                f"| {name} | {lines:,} | {round(lines / wall, -4):,.0f} | {ratio:.2f}× "
-                f"| {cpu / lines * 1e6:.2f} | {peak:,} |",
-                flush=True,
+
+        def row(name: str, cost: Cost, lines: int) -> tuple[str, ...]:
+            speed = lines / cost.seconds
+            return (
+                name,
+                f"{lines:,}",
+                f"{round(speed, -4):,.0f}",
+                f"{speed * bare[0].seconds / bare[1]:.2f}×",
+                f"{cost.cpu_seconds / lines * 1e6:.2f}",
+                f"{cost.megabytes:,.0f}",
             )
+
+        ours = (row(name, *apart(measure_ingest, path, folder)) for name, path in inputs.items())
+        print_table(HEADER, chain([row("combined, bare Polars parse", *bare)], ours))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """The first lines of a combined log, rewritten into shapes that stress other parts of the job."""
 
-import sys
 from pathlib import Path
 
 import polars as pl
@@ -46,7 +45,3 @@ def write_shapes(log: Path, lines: int, folder: Path) -> None:
         place(shape, "access.log").write_text(text + "\n")
     place("gzip", "access.gz").write_bytes(igzip.compress(f"{texts['as given']}\n".encode()))
     rows.write_ndjson(place("JSON", "access.json"))
-
-
-if __name__ == "__main__":
-    write_shapes(Path(sys.argv[1]), int(sys.argv[2]), Path(sys.argv[3]))

@@ -6,9 +6,7 @@ python -m benchmarks.patterns DATA_DIR [--peers PYTHON] [--large] [--only SECTIO
 import argparse
 import json
 import subprocess
-import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -18,6 +16,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks import patterns_thesis as thesis
+from benchmarks.processes import CLICKSIFT, cost_of, print_table, timed
 from pipeline.patterns.datasets import open_dataset
 from pipeline.patterns.drawing import Sampler
 from pipeline.patterns.mining import Miner
@@ -27,31 +26,13 @@ from pipeline.patterns.transactions import Transactions
 
 CENSUS, LABEL = "census/census.csv.gz", "income=high"
 BLOCK = 1_000_000
-# A child's peak memory starts at its parent's, so a small go-between starts the command.
-GO_BETWEEN = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
-"""
 
 Row = tuple[str, ...]
 
 
-def timed(work: Callable[..., Any], *arguments: Any, repeats: int = 3) -> tuple[float, Any]:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work(*arguments)
-        times.append(time.perf_counter() - start)
-    return min(times), result
-
-
-def command(*arguments: object) -> tuple[float, float]:
-    """The seconds and the peak megabytes of one whole `clicksift` command."""
-    call = [sys.executable, "-c", GO_BETWEEN, str(Path(sys.executable).with_name("clicksift"))]
-    seconds, megabytes = subprocess.check_output([*call, *map(str, arguments)]).split()
-    return float(seconds), float(megabytes)
+def best(work: Callable[..., Any], *arguments: Any, repeats: int = 3) -> tuple[float, Any]:
+    cost, result = timed(work, *arguments, repeats=repeats)
+    return cost.seconds, result
 
 
 def peer(python: str, *arguments: object) -> dict[str, Any]:
@@ -63,19 +44,21 @@ def census(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     yield "Census, 18,568 by 280,717 rows", "Seconds", "Note"
     positives, negatives, _ = open_dataset(options.data / CENSUS, label=LABEL)
     assert isinstance(positives, Transactions) and isinstance(negatives, Transactions)
-    ours, _ = timed(Sampler().draw, 1000, positives, negatives)
+    ours, _ = best(Sampler().draw, 1000, positives, negatives)
     yield "1,000 discriminative draws, once loaded", f"{ours:.3f}", ""
     few = [
         list(map(frozenset, side.take(np.arange(300)).tuples())) for side in (positives, negatives)
     ]
     scale = len(positives) * len(negatives) / 300**2
     for name, seconds in [
-        ("Algorithm 2", timed(thesis.sequential_pairs, *few, 100, 0, repeats=1)[0]),
-        ("Algorithm 6", timed(thesis.slots_of_pairs, few[:1], few[1], 100, 0, repeats=1)[0]),
+        ("Algorithm 2", best(thesis.sequential_pairs, *few, 100, 0, repeats=1)[0]),
+        ("Algorithm 6", best(thesis.slots_of_pairs, few[:1], few[1], 100, 0, repeats=1)[0]),
     ]:
         note = f"about {seconds * scale / 3600:.0f} hours if scaled to all pairs"
         yield f"{name} in Python, 100 draws, 300 by 300 rows", f"{seconds:.2f}", note
-    seconds, megabytes = min(command("mine", options.data / CENSUS, "--label", LABEL) for _ in "12")
+    seconds, _, megabytes = min(
+        cost_of(CLICKSIFT, "mine", options.data / CENSUS, "--label", LABEL) for _ in "12"
+    )
     yield "The whole `clicksift mine` command", f"{seconds:.2f}", f"{megabytes:.0f} MB"
     rows = Transactions.concatenate([positives, negatives])
     shuffles = np.random.default_rng(0).permuted(
@@ -101,11 +84,11 @@ def quality(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
 
     walk = partial(Miner.candidates, beam=False, shortening="random")
     results = {
-        "Clicksift, `--quality wracc`": timed(best_wracc, "wracc", Miner.candidates),
-        "... without the beam": timed(best_wracc, "wracc", partial(Miner.candidates, beam=False)),
-        "... without the beam, by random walk": timed(best_wracc, "wracc", walk),
-        "... the beam alone": timed(best_wracc, "wracc", Miner.beam),
-        "Clicksift, by its default, information gain": timed(best_wracc, "gain", Miner.candidates),
+        "Clicksift, `--quality wracc`": best(best_wracc, "wracc", Miner.candidates),
+        "... without the beam": best(best_wracc, "wracc", partial(Miner.candidates, beam=False)),
+        "... without the beam, by random walk": best(best_wracc, "wracc", walk),
+        "... the beam alone": best(best_wracc, "wracc", Miner.beam),
+        "Clicksift, by its default, information gain": best(best_wracc, "gain", Miner.candidates),
     }
     ours, _ = next(iter(results.values()))
     if options.peers:
@@ -130,7 +113,7 @@ def scaling(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     def run(measure: str = "frequency", count: int = 100, workers: int = 1) -> Row:
         rivals = ["--negatives", negatives] if measure == "discriminativity" else []
         call = ["--measure", measure, "--count", count, "--shards", workers, *rivals]
-        seconds, megabytes = command("sample", path, *call, "--format", "json")
+        seconds, _, megabytes = cost_of(CLICKSIFT, "sample", path, *call, "--format", "json")
         return (
             f"{written:,}",
             measure,
@@ -155,8 +138,8 @@ def slots(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     records = [frozenset(map(int, line.split())) for line in quest_like(20_000).splitlines()]
     rows = Transactions.from_lists(list(map(tuple, records)))
     for count in (100, 1000, 10_000):
-        theirs, _ = timed(thesis.slots, [records], count, 0, repeats=1)
-        ours = [timed(Sampler("frequency", jumps=j).draw, count, rows)[0] for j in (False, True)]
+        theirs, _ = best(thesis.slots, [records], count, 0, repeats=1)
+        ours = [best(Sampler("frequency", jumps=j).draw, count, rows)[0] for j in (False, True)]
         yield f"{count:,}", *(f"{seconds:.3f}" for seconds in (theirs, *ours))
 
 
@@ -165,7 +148,7 @@ def fp_growth(options: argparse.Namespace, scratch: Path) -> Iterator[Row]:
     yield f"{size:,} transactions, from the file", "Seconds", "Times ours", "Singletons", "Patterns"
     path = scratch / "frequent.dat"
     path.write_bytes(quest_like(size))
-    ours, _ = command("sample", path, "--count", 100)
+    ours = cost_of(CLICKSIFT, "sample", path, "--count", 100).seconds
     yield "`clicksift sample`", f"{ours:.2f}", "1.0", "", "100"
     for percent in (99, 5.6, 1, 0.1) if options.peers else ():
         result = peer(options.peers, "itemsets", path, percent)
@@ -197,11 +180,8 @@ def main() -> None:
     options = parser.parse_args()
     for name in options.only or sections:
         with tempfile.TemporaryDirectory() as scratch:
-            for number, row in enumerate(sections[name](options, Path(scratch))):
-                print("|", " | ".join(row), "|", flush=True)
-                if not number:
-                    print("|---" * len(row) + "|")
-        print()
+            rows = sections[name](options, Path(scratch))
+            print_table(next(rows), rows)
 
 
 if __name__ == "__main__":

@@ -1,15 +1,23 @@
-"""Timing a whole process, and printing the results."""
+"""Timing processes and calls, and printing the results."""
 
-import os
+import resource
 import subprocess
 import sys
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from tempfile import TemporaryFile
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 CLICKSIFT = Path(sys.executable).with_name("clicksift")
+# A child's peak memory starts at its parent's, so a small go-between starts each command.
+GO_BETWEEN = """
+import os, subprocess, sys, time
+started = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=sys.stderr).pid, 0)
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+Result = TypeVar("Result")
 
 
 class Cost(NamedTuple):
@@ -18,20 +26,25 @@ class Cost(NamedTuple):
     megabytes: float
 
 
-def measure(*command: str | Path) -> tuple[Cost, int, str]:
+def timed(work: Callable[..., Result], *arguments: object, repeats: int = 1) -> tuple[Cost, Result]:
+    """A call in this process, at its quickest. The memory is the process's peak so far."""
+    times = []
+    for _ in range(repeats):
+        wall, cpu = time.perf_counter(), time.process_time()
+        result = work(*arguments)
+        times.append((time.perf_counter() - wall, time.process_time() - cpu))
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e6
+    return Cost(*min(times), peak), result
+
+
+def measure(*command: object) -> tuple[Cost, int, str]:
     """Also the exit status, and the end of what was printed."""
-    with TemporaryFile() as output:
-        started = time.perf_counter()
-        process = subprocess.Popen(command, stdout=output, stderr=output)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - started
-        output.seek(0)
-        printed = output.read().decode(errors="replace")[-20_000:]
-    cost = Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
-    return cost, os.waitstatus_to_exitcode(status), printed
+    call = [sys.executable, "-c", GO_BETWEEN, *map(str, command)]
+    ended = subprocess.run(call, capture_output=True, text=True, errors="replace")
+    return Cost(*map(float, ended.stdout.split())), ended.returncode, ended.stderr[-20_000:]
 
 
-def cost_of(*command: str | Path) -> Cost:
+def cost_of(*command: object) -> Cost:
     cost, status, printed = measure(*command)
     if status:
         sys.exit(f"{command} failed:\n{printed[-2000:]}")

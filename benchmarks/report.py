@@ -13,8 +13,8 @@ from datetime import date, timedelta
 from functools import partial
 from pathlib import Path
 from statistics import median
-from time import process_time
 
+from benchmarks.processes import timed
 from pipeline.ingest.intake import ingest
 from pipeline.report.index import IndexDay, index_html
 from pipeline.simulation import simulate_logs
@@ -97,9 +97,7 @@ def made_up_days() -> list[IndexDay]:
 
 
 def cpu_seconds(work: Callable[[], object]) -> float:
-    started = process_time()
-    work()
-    return process_time() - started
+    return timed(work)[0].cpu_seconds
 
 
 if __name__ == "__main__":

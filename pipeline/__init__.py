@@ -5,7 +5,7 @@ from typing import Any
 
 _HOMES = {
     "connect": "pipeline.warehouse.catalog",
-    "load_model": "pipeline.steps.loading",
+    "load_model": "pipeline.steps.click_loading",
     "load_next_page_model": "pipeline.steps.next_pages",
     "sample_patterns": "pipeline.patterns.sampling",
     "PatternFeatures": "pipeline.patterns.features",

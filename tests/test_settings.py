@@ -7,8 +7,8 @@ import pytest
         ("[sessions]\ngap_minute = 5", "sessions: unknown key 'gap_minute'; did you mean 'gap_mi"),
         ('timezone = "Amsterdam"', "timezone: 'Amsterdam' is no time zone"),
         ("shards = 0", "shards: Input should be greater than or equal to 1"),
-        ('[goal]\nlanding = "/"', "goal.landing: Input should be a list"),
-        ('[bots]\nnetworks = ["office"]', "bots.networks: 'office' does not appear to be"),
+        ("[goal]\nlanding = 1", "goal.landing: Input should be a list"),
+        ('[bots]\nnetworks = ["office"]', "bots.networks.0: 'office' does not appear to be"),
         ("seed = ", "line 1"),
     ],
 )

@@ -6,7 +6,7 @@ from functools import lru_cache
 import pyarrow.compute as pc
 import ua_parser
 
-from pipeline.attributes.columns import Coded, labelled
+from pipeline.attributes.columns import CodedText, labelled
 
 PARTS = ("browser", "system", "device", "brand")
 LONGEST_AGENT = 512
@@ -16,7 +16,7 @@ TABLET = re.compile(r"iPad|Tablet(?! PC)|Kindle|Silk/|PlayBook|^(?!.*(Mobi|Opera
 PHONE = re.compile(r"Mobi|iPhone|iPod|Windows Phone|BlackBerry|Opera Mini|Symbian|J2ME")
 
 
-def agent_attributes(agents: Coded) -> dict[str, Coded]:
+def agent_attributes(agents: CodedText) -> dict[str, CodedText]:
     starts = pc.utf8_slice_codeunits(agents.dictionary, 0, LONGEST_AGENT)
     alike = labelled(agents.indices, pc.replace_substring_regex(starts, BUILD_NUMBER, r"\10000"))
     parsed = [_parts(agent) for agent in alike.dictionary.to_pylist()]

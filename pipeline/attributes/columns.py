@@ -7,29 +7,33 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-Coded: TypeAlias = pa.DictionaryArray
+CodedText: TypeAlias = pa.DictionaryArray
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
-def as_coded(column: pa.Array | pa.ChunkedArray) -> Coded:
+def columns_of(table: pa.Table) -> dict[str, pa.ChunkedArray]:
+    return dict(zip(table.column_names, table.columns, strict=True))
+
+
+def as_coded(column: pa.Array | pa.ChunkedArray) -> CodedText:
     if not pa.types.is_dictionary(column.type):
         column = column.cast(pa.string()).dictionary_encode()
     return column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
 
 
-def codes_of(column: Coded) -> np.ndarray:
+def codes_of(column: CodedText) -> np.ndarray:
     """Each row's place in `values_of(column)`."""
     if column.null_count == len(column):
         return np.full(len(column), len(column.dictionary), np.int32)
     return column.indices.fill_null(len(column.dictionary)).to_numpy()
 
 
-def values_of(column: Coded) -> list[Any]:
+def values_of(column: CodedText) -> list[Any]:
     """The distinct texts, and then None."""
     return [*column.dictionary.to_pylist(), None]
 
 
-def labelled(codes: np.ndarray | pa.Array, labels: Sequence[str | None] | pa.Array) -> Coded:
+def labelled(codes: np.ndarray | pa.Array, labels: Sequence[str | None] | pa.Array) -> CodedText:
     """The column that has `labels[code]` in each row. Labels may repeat."""
     distinct = pa.array(labels, pa.string()).dictionary_encode()
     if not len(distinct.dictionary):
@@ -37,7 +41,7 @@ def labelled(codes: np.ndarray | pa.Array, labels: Sequence[str | None] | pa.Arr
     return distinct.take(codes)
 
 
-def derived(column: Coded, function: Callable[[str], str | None]) -> Coded:
+def derived(column: CodedText, function: Callable[[str], str | None]) -> CodedText:
     """The function of each text. Null stays null, and an empty result becomes null."""
     texts = column.dictionary.to_pylist()
     return labelled(column.indices, [function(text) or None for text in texts])
@@ -50,21 +54,21 @@ def numbers_in(texts: pa.Array) -> np.ndarray:
     return pc.if_else(is_number, texts, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 
-def first_known(column: Coded, fallback: Coded) -> Coded:
+def first_known(column: CodedText, fallback: CodedText) -> CodedText:
     spare = codes_of(fallback) + len(column.dictionary)
     codes = np.where(column.is_valid().to_numpy(zero_copy_only=False), codes_of(column), spare)
     return labelled(codes, [*column.dictionary.to_pylist(), *values_of(fallback)])
 
 
-def without_unused(column: Coded) -> Coded:
+def without_unused(column: CodedText) -> CodedText:
     """With the texts in the order in which the rows first have them."""
     if column.null_count == len(column):
         return pa.nulls(len(column), CODED_TEXT)
     used = column.indices.dictionary_encode()
-    return Coded.from_arrays(used.indices, column.dictionary.take(used.dictionary), safe=False)
+    return CodedText.from_arrays(used.indices, column.dictionary.take(used.dictionary), safe=False)
 
 
-def distinct_rows(columns: Mapping[str, Coded]) -> tuple[np.ndarray, pa.Table]:
+def distinct_rows(columns: Mapping[str, CodedText]) -> tuple[np.ndarray, pa.Table]:
     """Each row's place among the distinct rows, and those rows as plain text."""
     size = len(next(iter(columns.values())))
     filled = [column for column in columns.values() if column.null_count < size]

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow.compute as pc
 
-from pipeline.attributes.columns import Coded, derived, labelled, numbers_in
+from pipeline.attributes.columns import CodedText, derived, labelled, numbers_in
 from pipeline.attributes.referrers import url_parts
 from pipeline.settings.model import AttributeSettings
 
@@ -27,7 +27,9 @@ def attribute_name(field: str) -> str:
     return RENAMED.get(name, name)
 
 
-def field_attributes(name: str, values: Coded, settings: AttributeSettings) -> Mapping[str, Coded]:
+def field_attributes(
+    name: str, values: CodedText, settings: AttributeSettings
+) -> Mapping[str, CodedText]:
     """What the field called `name` (as `attribute_name` spells it) becomes."""
     match name:
         case "screen" | "window":
@@ -48,7 +50,7 @@ def field_attributes(name: str, values: Coded, settings: AttributeSettings) -> M
     return {name: derived(values, str.strip)}
 
 
-def _rounded(values: Coded, numbers: np.ndarray) -> Coded:
+def _rounded(values: CodedText, numbers: np.ndarray) -> CodedText:
     """A number for each distinct value. Three digits are plenty for bins, and keep texts few."""
     scales = 10.0 ** (np.floor(np.log10(np.abs(numbers).clip(1e-300))) - 2)
     distinct, places = np.unique(np.round(numbers / scales) * scales, return_inverse=True)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import ArrayLike
 
-from pipeline.attributes.columns import Coded, as_coded, codes_of
+from pipeline.attributes.columns import CodedText, as_coded, codes_of
 
 COLUMNS = ["visitor_id", "ended_at", "pageview_count", "clicked", "host", "exit_page"]
 VISIT_STEPS = (0, 1, 2, 3, 5, 10)
@@ -32,7 +32,7 @@ class Visits(NamedTuple):
 
 def history_attributes(
     sessions: pa.Table, earlier_days: Iterable[pa.Table], wanted: np.ndarray
-) -> dict[str, Coded]:
+) -> dict[str, CodedText]:
     """For those of a day's sessions that `wanted` marks.
 
     Tables are in order of visitor and start. Earlier days need only COLUMNS, and come oldest first.
@@ -89,9 +89,13 @@ def history_attributes(
 
 
 def _visits(
-    sessions: pa.Table, rows: np.ndarray | slice, known_at: np.ndarray, hosts: Coded, pages: Coded
+    sessions: pa.Table,
+    rows: np.ndarray | slice,
+    known_at: np.ndarray,
+    hosts: CodedText,
+    pages: CodedText,
 ) -> Visits:
-    def recoded(name: str, target: Coded) -> np.ndarray:
+    def recoded(name: str, target: CodedText) -> np.ndarray:
         column = as_coded(sessions[name])
         places = pc.index_in(column.dictionary, target.dictionary).fill_null(-1).to_numpy()
         return np.append(places, np.int32(-1)).take(codes_of(column)[rows])
@@ -114,15 +118,15 @@ def _microseconds(instants: pa.ChunkedArray) -> np.ndarray:
     return instants.cast(pa.int64()).to_numpy()
 
 
-def _named(codes: np.ndarray, labels: Sequence[str], absent: np.ndarray) -> Coded:
+def _named(codes: np.ndarray, labels: Sequence[str], absent: np.ndarray) -> CodedText:
     is_valid = np.packbits(~absent, bitorder="little")
     buffers = list(map(pa.py_buffer, (is_valid, codes.astype(np.int8, copy=False))))
-    return Coded.from_buffers(FEW_TEXTS, len(codes), buffers, pa.array(labels))
+    return CodedText.from_buffers(FEW_TEXTS, len(codes), buffers, pa.array(labels))
 
 
 def _banded(
     values: np.ndarray, steps: Sequence[int], absent: np.ndarray, labels: Sequence[str] = ()
-) -> Coded:
+) -> CodedText:
     """Whole numbers as ranges that start at the steps."""
     ranges = [f"{low}" if high == low + 1 else f"{low}-{high - 1}" for low, high in pairwise(steps)]
     clipped, bands = values.clip(0, steps[-1]).astype(np.uint8), np.zeros(len(values), np.int8)

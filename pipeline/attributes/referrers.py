@@ -6,7 +6,7 @@ from functools import lru_cache
 import pyarrow.compute as pc
 from tldextract import TLDExtract
 
-from pipeline.attributes.columns import Coded, derived, distinct_rows, labelled
+from pipeline.attributes.columns import CodedText, derived, distinct_rows, labelled
 
 URL = r"^(?:(?:[\w+.-]*:)?//)?(?:[^/@]*@)?(?P<host>\[[^\]]*\]|[^/:?#]*)[^/?#]*(?P<path>[^?#]*)"
 SEARCH_ENGINES = frozenset(
@@ -85,7 +85,7 @@ _split_host = lru_cache(maxsize=2**16)(
 )
 
 
-def url_parts(urls: Coded) -> tuple[Coded, Coded]:
+def url_parts(urls: CodedText) -> tuple[CodedText, CodedText]:
     """The host without `www.`, and the path unless it is the root."""
     parts = pc.extract_regex(urls.dictionary, URL)
     hosts = pc.replace_substring_regex(pc.utf8_lower(parts.field("host")), r"^www\.", "")
@@ -94,15 +94,15 @@ def url_parts(urls: Coded) -> tuple[Coded, Coded]:
     return labelled(urls.indices, host), labelled(urls.indices, path)
 
 
-def folders_of(pages: Coded) -> Coded:
+def folders_of(pages: CodedText) -> CodedText:
     """The first part of each path that has more parts."""
     parts = pc.extract_regex(pages.dictionary, r"^(?P<folder>/[^/?]+)/")
     return labelled(pages.indices, pc.struct_field(parts, "folder"))
 
 
 def referrer_attributes(
-    referrers: Coded, hosts: Coded, own: Collection[str], guessed: Collection[str]
-) -> dict[str, Coded]:
+    referrers: CodedText, hosts: CodedText, own: Collection[str], guessed: Collection[str]
+) -> dict[str, CodedText]:
     """Internal are the domains in `own` and the row's host's or, without a host, those guessed."""
 
     def kind(source: str | None, domain: str | None) -> str:

@@ -5,7 +5,7 @@ from zoneinfo import ZoneInfo
 
 import numpy as np
 
-from pipeline.attributes.columns import Coded, labelled
+from pipeline.attributes.columns import CodedText, labelled
 
 PHASES = ("night", "morning", "afternoon", "evening")
 SATURDAY_AND_SUNDAY = {5, 6}
@@ -13,7 +13,7 @@ SATURDAY_AND_SUNDAY = {5, 6}
 
 def time_attributes(
     microseconds: np.ndarray, day: date, zone: ZoneInfo, place: str | None
-) -> dict[str, Coded]:
+) -> dict[str, CodedText]:
     """`place` names a calendar of holidays, like NL or US-CA, which also knows its weekend."""
     phases = np.zeros(len(microseconds), np.int8)
     for hour in (6, 12, 18):

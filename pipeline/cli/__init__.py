@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from pipeline.cli.output import say
-from pipeline.shortages import explanation
+from pipeline.errors import explanation
 from pipeline.tuning import tune_process
 
 COMMANDS = {

@@ -11,9 +11,10 @@ from typing import TYPE_CHECKING
 import click
 
 from pipeline.cli.options import DAY, logs_argument, project_option
-from pipeline.cli.output import counted, format_option, print_records, say
+from pipeline.cli.output import format_option, print_records, say
 from pipeline.cli.progress import progress_bar
 from pipeline.errors import UsageError
+from pipeline.report.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.warehouse.project import Project
@@ -77,10 +78,10 @@ def ingest(project: "Project", logs: tuple[str, ...], repair: bool) -> None:
 @project_option
 def status(project: "Project", output_format: str) -> None:
     """Show each day: complete, provisional, stale, failed, missing or expired."""
-    from pipeline.steps.planner import Planner
+    from pipeline.steps.settled import QuickPlanner
     from pipeline.warehouse.catalog import refresh_catalog
 
-    days = [asdict(day) for day in Planner(project).statuses()]
+    days = [asdict(day) for day in QuickPlanner(project).statuses()]
     if days:
         refresh_catalog(project)
     else:

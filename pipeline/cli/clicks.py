@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from pipeline.cli.options import DAY, project_option
-from pipeline.cli.output import counted, format_option, print_rows, say
+from pipeline.cli.output import format_option, print_rows, say
 from pipeline.cli.progress import progress_bar
+from pipeline.report.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.warehouse.project import Project
@@ -34,7 +35,7 @@ most_per_day_option = click.option(
 @project_option
 def score(project: "Project", file: Path, day: datetime | None, output_format: str) -> None:
     """The click probability of each landing in a log or table. Nothing is stored."""
-    from pipeline.steps.loading import score_file
+    from pipeline.steps.click_loading import score_file
 
     scored, notes = score_file(project, file, _date(day))
     rows = (row.values() for batch in scored.to_batches(10_000) for row in batch.to_pylist())

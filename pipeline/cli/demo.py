@@ -6,8 +6,9 @@ import time
 import click
 
 from pipeline.cli.airflow import interruptible
-from pipeline.cli.output import counted, say
+from pipeline.cli.output import say
 from pipeline.cli.progress import progress_bar
+from pipeline.report.wording import counted
 
 
 @click.command()

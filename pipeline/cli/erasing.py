@@ -7,8 +7,9 @@ import click
 
 from pipeline.cli.building import build_days
 from pipeline.cli.options import project_option
-from pipeline.cli.output import counted, print_records, say
+from pipeline.cli.output import print_records, say
 from pipeline.errors import UsageError
+from pipeline.report.wording import counted
 
 if TYPE_CHECKING:
     from pipeline.steps.subjects import Identifier

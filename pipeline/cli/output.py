@@ -34,10 +34,6 @@ def say(message: str) -> None:
     click.echo(printable(message), err=True)
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 def print_records(records: Sequence[Mapping[str, Any]], output_format: str) -> None:
     columns = list(records[0]) if records else []
     print_rows(columns, ([record[name] for name in columns] for record in records), output_format)

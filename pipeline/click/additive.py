@@ -11,6 +11,8 @@ from itertools import combinations
 
 import numpy as np
 
+from pipeline.arrays import logistic
+
 Term = tuple[int, ...]
 """The numbers of one attribute, or of several that are crossed."""
 
@@ -27,10 +29,6 @@ def cells_of(term: Term, codes: Sequence[np.ndarray], sizes: Sequence[int]) -> n
     for attribute in term[1:]:
         cells = cells * sizes[attribute] + codes[attribute]
     return cells
-
-
-def logistic(log_odds: np.ndarray) -> np.ndarray:
-    return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))
 
 
 class AdditiveFit:

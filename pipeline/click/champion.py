@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipeline.attributes.choice import bins_of, usable_attributes
 from pipeline.click.additive import AdditiveFit
 from pipeline.click.model import Model, log_odds_of
 from pipeline.click.samples import Sample, Window
-from pipeline.click.thesis import bins_of, usable_attributes
 from pipeline.click.vocabulary import Vocabulary
 from pipeline.settings import Settings
 

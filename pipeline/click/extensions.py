@@ -6,16 +6,15 @@ from dataclasses import replace
 import numpy as np
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 
+from pipeline.arrays import logistic
+from pipeline.attributes.choice import bins_of, usable_attributes
 from pipeline.attributes.names import CHAMPION_ONLY, PREFIX
-from pipeline.click.additive import logistic
 from pipeline.click.model import Model, log_odds_of, singles
 from pipeline.click.samples import CLASSES, Sample
 from pipeline.click.thesis import (
     Encoded,
     attribute_weights,
-    bins_of,
     pattern_weights,
-    usable_attributes,
 )
 from pipeline.click.vocabulary import Attribute, Vocabulary, learn_attribute
 from pipeline.patterns.reservoirs import arrival_keys, damp, smallest

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from pipeline.click.additive import logistic
+from pipeline.arrays import logistic
 from pipeline.click.model import log_odds_of
 from pipeline.patterns.statistics import Z_95
 

@@ -9,8 +9,9 @@ from typing import Any, Protocol
 import numpy as np
 import pyarrow as pa
 
+from pipeline.arrays import logistic
 from pipeline.attributes.names import PREFIX
-from pipeline.click.additive import Term, cells_of, logistic
+from pipeline.click.additive import Term, cells_of
 from pipeline.click.vocabulary import Attribute, Codes, Vocabulary
 from pipeline.patterns.transactions import Pattern
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from pipeline.attributes.columns import columns_of
 from pipeline.patterns.reservoirs import arrival_keys, damp, smallest
 
 CLASSES = (True, False)
@@ -129,7 +130,7 @@ def _kept(landings: pa.Table, keys: np.ndarray, size: int, populations: Sequence
     # Decoded, since a dictionary would carry the texts of the landings that were not drawn.
     columns = {
         name: pc.cast(column, pa.string()) if pa.types.is_dictionary(column.type) else column
-        for name, column in zip(landings.column_names, landings.take(rows).columns, strict=True)
+        for name, column in columns_of(landings.take(rows)).items()
     }
     sizes = np.repeat(populations, [len(part) for part in chosen])
     return pa.table(columns | {"key": keys[rows], "population": sizes}).combine_chunks()

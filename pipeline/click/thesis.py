@@ -5,26 +5,16 @@ from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 
-from pipeline.attributes.fields import attribute_name
-from pipeline.attributes.names import BINS, CHAMPION_ONLY, DEFAULT_BINS, attributes_among
+from pipeline.attributes.choice import bins_of, usable_attributes
+from pipeline.attributes.names import CHAMPION_ONLY
 from pipeline.click.model import Model, log_odds_of, singles
 from pipeline.click.samples import Sample
 from pipeline.click.vocabulary import Vocabulary
 from pipeline.patterns.mining import Miner
 from pipeline.patterns.transactions import Pattern
 from pipeline.settings import Settings
-
-
-def bins_of(settings: Settings) -> dict[str, int]:
-    return dict.fromkeys(map(attribute_name, settings.attributes.numbers), DEFAULT_BINS) | BINS
-
-
-def usable_attributes(rows: pa.Table, settings: Settings, unseen: Sequence[str]) -> set[str]:
-    ignored = {attribute_name(name.removeprefix("a_")) for name in settings.model.ignore}
-    return set(attributes_among(rows.column_names)) - ignored - set(unseen)
 
 
 class Encoded:

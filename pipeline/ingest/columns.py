@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from pipeline.settings.sources import Source
 
-Mapping = tuple[tuple[str, tuple[str, ...]], ...]
+FieldColumns = tuple[tuple[str, tuple[str, ...]], ...]
 """Each field with its columns; the first that has a value counts."""
 
 PROPERTY = "property:"
@@ -74,7 +74,7 @@ def plain_name(name: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def map_columns(names: tuple[str, ...], source: Source) -> Mapping:
+def map_columns(names: tuple[str, ...], source: Source) -> FieldColumns:
     spelled = {plain_name(name): name for name in reversed(names)}
 
     def present(wanted: Sequence[str]) -> tuple[str, ...]:
@@ -101,11 +101,11 @@ def map_columns(names: tuple[str, ...], source: Source) -> Mapping:
     return tuple(chosen.items())
 
 
-def used_columns(mapping: Mapping) -> list[str]:
+def used_columns(mapping: FieldColumns) -> list[str]:
     return list(dict.fromkeys(name for _, names in mapping for name in names))
 
 
-def lacking(mapping: Mapping) -> str | None:
+def lacking(mapping: FieldColumns) -> str | None:
     """The field without which these columns hold no requests."""
     fields = set(dict(mapping))
     if not fields & {"time", "date"}:
@@ -126,7 +126,7 @@ def advice(field: str, names: Sequence[str], source: Source) -> str:
     )
 
 
-def doubts(mapping: Mapping, source: Source) -> list[str]:
+def doubts(mapping: FieldColumns, source: Source) -> list[str]:
     """What the user should know about a file that can be read."""
     fields = dict(mapping)
     notes = [

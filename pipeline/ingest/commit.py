@@ -9,15 +9,21 @@ import polars as pl
 from pipeline.ingest.discovery import LogFile, is_unchanged
 from pipeline.ingest.exports import repeated_rows, replaced_rows
 from pipeline.ingest.kinship import Kin
-from pipeline.ingest.parsing import LINE_BITS, Parsed
-from pipeline.ingest.parts import merge_small_parts, remove_rows, scan_part
+from pipeline.ingest.overlaps import LINE, compare_lines, copied_runs
+from pipeline.ingest.parsing import Parsed
+from pipeline.ingest.parts import (
+    merge_small_parts,
+    parts_of,
+    remove_rows,
+    scan_part,
+    scan_stretches,
+)
 from pipeline.ingest.reading import Outcome
 from pipeline.ingest.summary import IngestSummary, listed
-from pipeline.warehouse.ledger import Ledger, Log, Part, Sighting, Stretch, is_intact, write_ledger
+from pipeline.warehouse.ledger import Ledger, Log, Sighting, Stretch, is_intact, write_ledger
 from pipeline.warehouse.storage import Store
 
 SUSPICIOUS_OVERLAP = 100
-COMPARED = ("occurred_at", "visitor_id", "address_id", "host", "page", "status", "referrer")
 
 
 def commit(
@@ -65,9 +71,22 @@ class _Change:
         self._summary.notes += [f"{listed(names)}: {note}." for note, names in noted.items()]
         self._remove_dropped_rows()
         ledger.stretches = [each for stretches in self._stretches.values() for each in stretches]
+        self._skip_copies(parsed)
         merge_small_parts(self._store, ledger, parsed.parts)
         self._note_repeats(parsed)
         return self._summary
+
+    def _skip_copies(self, parsed: Parsed) -> None:
+        """As when logs are joined into one file, or a log loses its first lines."""
+        new = [each for outcome in parsed.outcomes for each in outcome.stretches]
+        skipped: Counter[str] = Counter()
+        for stretches, lines in copied_runs(self._store, self._ledger, new):
+            name = self._ledger.logs[stretches[0].log_id].file
+            skipped[name] += self._skip(stretches, LINE.is_in(lines.implode()))
+        self._summary.notes += [
+            f"{name} has {count:,} lines that another log has too. They count once."
+            for name, count in skipped.items()
+        ]
 
     def _note_repeats(self, parsed: Parsed) -> None:
         """Among tables, and logs that were rewritten. Servers' logs overlap too often to check."""
@@ -80,7 +99,7 @@ class _Change:
         ):
             return
         log_of = {s.stretch_id: log.log_id for log in suspects for s in self._stretches[log.log_id]}
-        parts = self._parts_of(set(log_of), "requests")
+        parts = parts_of(self._ledger, set(log_of), "requests")
         repeated: Counter[tuple[int, int]] = Counter()
         for day in {part.day for part in parsed.parts} & {part.day for part in parts}:
             pieces = [scan_part(self._store, part) for part in parts if part.day == day]
@@ -141,10 +160,7 @@ class _Change:
         self._sight(file, log.log_id if log else None)
 
     def _longer_twin(self, outcome: Outcome, log: Log, exports: list[Log]) -> Log | None:
-        """A known log that holds all of this one. Known logs that this one holds are dropped.
-
-        A hash cannot show that a text begins a longer one, so their requests are compared.
-        """
+        """A known log that holds all of this one. Known logs that this one holds are dropped."""
         held = []
         for other in self._kin.relatives(outcome.file, log.opening):
             is_read_alike = other.door == log.door
@@ -153,7 +169,9 @@ class _Change:
             if other in exports or not _overlap(other, log):
                 continue
             ours, theirs = outcome.stretches, self._stretches[other.log_id]
-            shared, only_ours, only_theirs = self._compare(ours, theirs, is_read_alike)
+            shared, only_ours, only_theirs = compare_lines(
+                self._store, self._ledger, ours, theirs, is_read_alike
+            )
             is_longer = (log.finished_lines, log.size) > (other.finished_lines, other.size)
             if not only_theirs and (only_ours or is_longer or not is_read_alike):
                 held.append(other)
@@ -169,69 +187,26 @@ class _Change:
             del self._ledger.logs[other.log_id]
         return None
 
-    def _compare(
-        self, ours: list[Stretch], theirs: list[Stretch], is_read_alike: bool
-    ) -> tuple[int, int, int]:
-        """How many requests both have on the same line, and how many only the one or the other."""
-
-        def requests(stretches: list[Stretch]) -> pl.DataFrame:
-            unfinished = [each.stretch_id for each in stretches if each.is_unfinished]
-            pieces = [
-                rows.select(
-                    line=pl.col("position") % (1 << LINE_BITS),
-                    whole=pl.struct(COMPARED if is_read_alike else COMPARED[:1]).hash(),
-                    # The last field of an unfinished line may be cut short.
-                    instant="occurred_at",
-                    visitor="visitor_id",
-                    is_cut=pl.col("stretch_id").is_in(unfinished),
-                ).collect(engine="streaming")
-                for rows in self._rows(stretches)
-            ]
-            return pl.concat(pieces) if pieces else pl.DataFrame()
-
-        first, second = requests(ours), requests(theirs)
-        shared = 0
-        if len(first) and len(second):
-            same = {name: pl.col(name) == pl.col(f"{name}_right") for name in first.columns}
-            is_cut = pl.col("is_cut") | pl.col("is_cut_right")
-            is_same = same["whole"] | (is_cut & same["instant"] & same["visitor"])
-            shared = len(first.join(second, on="line").filter(is_same))
-        return shared, len(first) - shared, len(second) - shared
-
     def _replace(self, export: Log, outcome: Outcome) -> None:
         stretches = self._stretches[export.log_id]
-        ids = {each.stretch_id for each in stretches}
-        positions, doubted = replaced_rows(self._rows(stretches), self._rows(outcome.stretches))
+        positions, doubted = replaced_rows(
+            *(scan_stretches(self._store, self._ledger, s) for s in (stretches, outcome.stretches))
+        )
         if doubted:
             outcome.notes.append(
                 f"lacks {doubted:,} rows that its earlier export had in the same time span. "
                 "They are kept, as most rows of their days are not exported again"
             )
-        is_replaced = pl.col("position").is_in(positions.implode())
-        is_replaced &= pl.col("stretch_id").is_in(ids)
-        removed = remove_rows(
-            self._store, self._ledger, self._parts_of(ids, "requests"), is_replaced
-        )
-        for stretch in stretches:
-            stretch.accepted -= removed[stretch.stretch_id]
-            stretch.skipped += removed[stretch.stretch_id]
-        if removed:
+        if removed := self._skip(stretches, pl.col("position").is_in(positions.implode())):
             export.is_superseded = True
-            outcome.notes.append(f"replaces {removed.total():,} rows of its earlier export")
+            outcome.notes.append(f"replaces {removed:,} rows of its earlier export")
         if not any(stretch.accepted for stretch in stretches):
             self._drop(self._stretches.pop(export.log_id))
             del self._ledger.logs[export.log_id]
 
-    def _rows(self, stretches: list[Stretch]) -> list[pl.LazyFrame]:
-        ids = {each.stretch_id for each in stretches}
-        return [
-            scan_part(self._store, part).filter(pl.col("stretch_id").is_in(ids))
-            for part in self._parts_of(ids, "requests")
-        ]
-
     def _remove_dropped_rows(self) -> None:
         is_dropped = pl.col("stretch_id").is_in(self._dropped)
-        for part in self._parts_of(self._dropped):
+        for part in parts_of(self._ledger, self._dropped):
             left = [each for each in part.stretch_ids if each not in self._dropped]
             if left and not (self._is_repair and not is_intact(self._store, part)):
                 remove_rows(self._store, self._ledger, [part], is_dropped)
@@ -241,12 +216,16 @@ class _Change:
                 # No backup may stand in for this part now: some of its rows are stored anew.
                 self._ledger.parts.append(replace(part, stretch_ids=left, digest=""))
 
-    def _parts_of(self, stretch_ids: set[int], table: str | None = None) -> list[Part]:
-        return [
-            part
-            for part in self._ledger.parts
-            if table in (None, part.table_name) and not stretch_ids.isdisjoint(part.stretch_ids)
-        ]
+    def _skip(self, stretches: list[Stretch], condition: pl.Expr) -> int:
+        """Remove the requests that meet the condition. Their lines count as skipped."""
+        ids = {each.stretch_id for each in stretches}
+        parts = parts_of(self._ledger, ids, "requests")
+        condition &= pl.col("stretch_id").is_in(ids)
+        removed = remove_rows(self._store, self._ledger, parts, condition)
+        for stretch in stretches:
+            stretch.accepted -= removed[stretch.stretch_id]
+            stretch.skipped += removed[stretch.stretch_id]
+        return removed.total()
 
     def _drop(self, stretches: list[Stretch]) -> None:
         self._dropped.update(stretch.stretch_id for stretch in stretches)

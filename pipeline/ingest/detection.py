@@ -8,7 +8,7 @@ import polars as pl
 
 from pipeline.delimited import find_layout
 from pipeline.errors import DataError
-from pipeline.ingest import log_formats, nested, times
+from pipeline.ingest import log_formats, members, nested, times
 from pipeline.ingest.csv_tables import LAYOUT_BYTES, csv_reader, find_header
 from pipeline.ingest.discovery import LogFile, open_log
 from pipeline.ingest.ga4 import ga4_reader, is_ga4
@@ -43,7 +43,7 @@ def detect(file: LogFile, head: bytes, source: Source) -> Reader | None:
 
 def _parquet(file: LogFile, source: Source) -> Reader:
     with open_log(file.location) as stream:
-        paths = nested.parquet_paths(stream)
+        paths = members.parquet_paths(stream)
     if source.format == "ga4" or is_ga4(paths):
         return ga4_reader(paths, source, is_json=False)
     return nested.parquet_reader(paths, source)
@@ -71,7 +71,7 @@ def _text(head: bytes, source: Source) -> Reader | None:
     sample = [line[:LONGEST_SAMPLE_LINE] for line in sample if line.strip()[:1] not in ("", "#")]
     if source.format == "auto" and (name := _best_preset(sample, source)):
         return _preset_reader(name, source)
-    if paths := nested.json_paths(text):
+    if paths := members.json_paths(text):
         if source.format == "ga4" or is_ga4(paths):
             return ga4_reader(paths, source, is_json=True)
         return nested.json_reader(paths, source)

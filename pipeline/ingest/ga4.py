@@ -7,7 +7,8 @@ import polars as pl
 
 from pipeline.errors import DataError
 from pipeline.ingest.columns import PROPERTY
-from pipeline.ingest.nested import FIRST, NestedReader, Path, name_of
+from pipeline.ingest.members import FIRST, KeyPath, name_of
+from pipeline.ingest.nested import NestedReader
 from pipeline.ingest.reader import Lines, Verdict
 from pipeline.ingest.tables import where_names
 from pipeline.settings.sources import Source
@@ -72,11 +73,11 @@ class Ga4Reader(NestedReader):
         return lines
 
 
-def is_ga4(paths: list[Path]) -> bool:
+def is_ga4(paths: list[KeyPath]) -> bool:
     return {"event_timestamp", "event_name", PARAMETERS} <= {path[0] for path in paths}
 
 
-def ga4_reader(paths: list[Path], source: Source, is_json: bool) -> Ga4Reader:
+def ga4_reader(paths: list[KeyPath], source: Source, is_json: bool) -> Ga4Reader:
     if not is_ga4(paths):
         raise DataError("is no GA4 export: it lacks event_timestamp, event_name or event_params")
     members = {name_of(path): path for path in paths if FIRST not in path}

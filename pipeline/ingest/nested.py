@@ -1,8 +1,5 @@
 """JSON Lines and Parquet, whose nested members are columns with dotted names."""
 
-import json
-import re
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,25 +15,20 @@ from pipeline.ingest import templates
 from pipeline.ingest.coded import rewrite
 from pipeline.ingest.columns import OBVIOUS_NAMES, map_columns, plain_name, used_columns
 from pipeline.ingest.flat_json import scan_flat
+from pipeline.ingest.members import FIRST, KeyPath, name_of, with_json_escapes
 from pipeline.ingest.reader import Lines, Verdict, lines_at, split_lines
 from pipeline.ingest.tables import TableReader, require_requests, table_settings, where_names
 from pipeline.settings.sources import Source
 
 PARQUET_BATCH_ROWS = 1 << 16
 JSON_SLICE_BYTES = 1 << 19
-LINES_PER_SHAPE = 10
-DEEPEST_COLUMN = 6
-FIRST = "[0]"
-
-Path = tuple[str, ...]
-"""The keys that lead to a value; FIRST steps into a list."""
 
 _HEADERS = (
     *("User-Agent", "Referer", "Cookie", "X-Forwarded-For", "Accept-Language"),
     *("Sec-Purpose", "Purpose", "Sec-Fetch-Dest"),
 )
 # These servers leave out headers that a request lacks, so a sample may not show them.
-KNOWN_PATHS: dict[str, list[Path]] = {
+KNOWN_PATHS: dict[str, list[KeyPath]] = {
     "caddy": [
         *(("request", "headers", header, FIRST) for header in _HEADERS),
         ("resp_headers", "Content-Type", FIRST),
@@ -48,7 +40,7 @@ LATE_FIELDS = ("referrer", "user_agent", "visitor", "cookie", "session", "status
 
 @dataclass(frozen=True, kw_only=True)
 class NestedReader(TableReader):
-    paths: tuple[Path, ...]
+    paths: tuple[KeyPath, ...]
     """Of the columns that are needed."""
 
     def read(self, block: bytes | pl.DataFrame, size: int) -> Lines:
@@ -82,7 +74,7 @@ class NestedReader(TableReader):
         lines.excuse(texts)
         bare = texts.str.strip_chars("\ufeff \t\r")
         if b"\\" in block:
-            bare = rewrite(bare, r"\\x", _with_json_escapes)
+            bare = rewrite(bare, r"\\x", with_json_escapes)
         is_object = (bare.str.starts_with("{") & bare.str.ends_with("}")).to_numpy()
         rows = np.flatnonzero(is_object & (lines.verdicts == Verdict.NOT_JSON))
         schema = self.json_schema()
@@ -129,16 +121,6 @@ class NestedReader(TableReader):
             raise DataError("is a damaged Parquet file") from None
 
 
-def _with_json_escapes(line: str) -> str:
-    """Apache, and nginx without escape=json, write bytes as \\xC3, which JSON does not allow."""
-
-    def respell(found: re.Match[str]) -> str:
-        text = bytes.fromhex((found[1] or "").replace("\\x", "")).decode(errors="replace")
-        return json.dumps(text.replace("\0", ""))[1:-1] if found[1] else found[0]
-
-    return re.sub(r"\\\\|((?:\\x[0-9A-Fa-f]{2})+)", respell, line)
-
-
 def _as_text(column: pl.Series) -> pl.Series:
     if isinstance(column.dtype, pl.Datetime):
         # Typed times keep their zone, and need no parsing.
@@ -171,8 +153,8 @@ def _decodable(
             yield from _decodable(texts, half, schema)
 
 
-def _type_of(paths: list[Path]) -> Any:
-    branches: dict[str, list[Path]] = {}
+def _type_of(paths: list[KeyPath]) -> Any:
+    branches: dict[str, list[KeyPath]] = {}
     for path in filter(None, paths):
         branches.setdefault(path[0], []).append(path[1:])
     if FIRST in branches:
@@ -181,60 +163,11 @@ def _type_of(paths: list[Path]) -> Any:
     return pl.Struct(members) if members else pl.String
 
 
-def name_of(path: Path) -> str:
-    return ".".join(key for key in path if key != FIRST)
-
-
-def json_paths(head: str) -> list[Path]:
-    """The members of the objects that begin a JSON Lines file; none if it is something else."""
-    filled: Counter[Path] = Counter()
-    looked_at: Counter[int] = Counter()
-    for line in head.split("\n"):
-        # Lines with as many members mostly have the same ones.
-        looked_at[size := line.count('":')] += 1
-        if looked_at[size] <= LINES_PER_SHAPE and line.lstrip().startswith("{"):
-            with suppress(ValueError, RecursionError):
-                filled.update(dict(_members(json.loads(_with_json_escapes(line)), ())))
-    # One line with an object where the others have a text must not cost them that column.
-    return [
-        path
-        for path, count in filled.items()
-        if all(filled[path[:length]] <= count for length in range(1, len(path)))
-    ]
-
-
-def _members(value: Any, path: Path) -> Iterator[tuple[Path, int]]:
-    """Each innermost member, with 1 if it has a value."""
-    if isinstance(value, dict) and len(path) < DEEPEST_COLUMN:
-        for key, member in value.items():
-            yield from _members(member, (*path, key))
-    elif isinstance(value, list) and value and len(path) < DEEPEST_COLUMN:
-        yield from _members(value[0], (*path, FIRST))
-    elif path:
-        yield path, int(value not in (None, "", []))
-
-
-def parquet_paths(file: IO[bytes]) -> list[Path]:
-    def members(kind: Any, path: Path) -> Iterator[Path]:
-        if pa.types.is_struct(kind):
-            for member in kind:
-                yield from members(member.type, (*path, member.name))
-        elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
-            yield from members(kind.value_type, (*path, FIRST))
-        elif not pa.types.is_nested(kind):
-            yield path
-
-    try:
-        return list(members(pa.struct(pq.ParquetFile(file).schema_arrow), ()))
-    except (pa.ArrowException, OSError):
-        raise DataError("is a damaged Parquet file") from None
-
-
-def parquet_reader(paths: list[Path], source: Source) -> NestedReader:
+def parquet_reader(paths: list[KeyPath], source: Source) -> NestedReader:
     return _reader("parquet", paths, source, is_table=True)
 
 
-def json_reader(paths: list[Path], source: Source) -> NestedReader:
+def json_reader(paths: list[KeyPath], source: Source) -> NestedReader:
     roots = {path[0] for path in paths}
     name = "json"
     if source.format == "caddy" or ("request", "uri") in paths:
@@ -264,7 +197,7 @@ def json_reader(paths: list[Path], source: Source) -> NestedReader:
     return reader
 
 
-def _reader(name: str, paths: list[Path], source: Source, is_table: bool) -> NestedReader:
+def _reader(name: str, paths: list[KeyPath], source: Source, is_table: bool) -> NestedReader:
     # What is an object in some rows and null in others is an object.
     inner = {path[:length] for path in paths for length in range(1, len(path))}
     by_name = {name_of(path): path for path in paths if path not in inner}

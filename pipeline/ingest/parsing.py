@@ -167,6 +167,8 @@ class Accounts:
                     page = records.texts["page"]
                     content = f"{visitors[row]} {page.values[int(page.codes[row])]}"
                     log.first_position = _first_position(int(instants[row]), content)
+                if segment.stretch.first_microsecond is None:
+                    segment.stretch.first_microsecond = int(instants[row])
                 _widen_spans(segment, instants[row : row + count])
             counts.append(count)
             first_positions.append(log.first_position or 0)

@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 from pipeline.ingest.coded import TEXT, Coded
 from pipeline.warehouse.contracts import contract
-from pipeline.warehouse.ledger import Ledger, Part, checked_part, is_intact
+from pipeline.warehouse.ledger import Ledger, Part, Stretch, checked_part, is_intact
 from pipeline.warehouse.parquet import LARGE_PAGES
 from pipeline.warehouse.storage import Store, digest_of
 
@@ -139,6 +139,20 @@ def part_writer(store: Store, table: str, prefix: str = "") -> Iterator[PartWrit
 
 def scan_part(store: Store, part: Part) -> pl.LazyFrame:
     return pl.scan_parquet(checked_part(store, part), hive_partitioning=False, glob=False)
+
+
+def parts_of(ledger: Ledger, stretch_ids: set[int], table: str | None = None) -> list[Part]:
+    return [
+        part
+        for part in ledger.parts
+        if table in (None, part.table_name) and not stretch_ids.isdisjoint(part.stretch_ids)
+    ]
+
+
+def scan_stretches(store: Store, ledger: Ledger, stretches: list[Stretch]) -> list[pl.LazyFrame]:
+    ids = {each.stretch_id for each in stretches}
+    parts = parts_of(ledger, ids, "requests")
+    return [scan_part(store, part).filter(pl.col("stretch_id").is_in(ids)) for part in parts]
 
 
 def remove_rows(

@@ -75,7 +75,3 @@ def subnet_ids(key: bytes, addresses: Sequence[str]) -> list[int]:
 def text_ids(key: bytes, field: str, texts: Sequence[str]) -> list[int]:
     """The pseudonyms of values of the field 'visitor', 'session' or 'cookie'."""
     return of_texts(key, field, pl.Series(texts, dtype=pl.String)).tolist()
-
-
-def cookie_ids(key: bytes, cookies: Sequence[str]) -> list[int]:
-    return text_ids(key, "cookie", cookies)

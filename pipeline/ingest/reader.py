@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.ingest.coded import Coded, first_of
-from pipeline.ingest.columns import Mapping
+from pipeline.ingest.columns import FieldColumns
 from pipeline.ingest.streams import LONGEST_LINE
 
 
@@ -99,7 +99,7 @@ class Reader(ABC):
         """The block holds `size` whole lines of UTF-8, or as many rows of a Parquet file."""
 
     @abstractmethod
-    def mapping(self) -> Mapping: ...
+    def mapping(self) -> FieldColumns: ...
 
     def sections(self, block: bytes, directive: str) -> Iterator[tuple["Reader", bytes, str]]:
         """Cut the block where its format changes; with each piece, the directive in force."""
@@ -110,7 +110,7 @@ class Reader(ABC):
         return self
 
 
-def mapped(mapping: Mapping, columns: dict[str, Coded]) -> dict[str, Coded]:
+def mapped(mapping: FieldColumns, columns: dict[str, Coded]) -> dict[str, Coded]:
     """Our fields from their columns. A dash or nothing at all means no value."""
 
     def filled(value: pl.Expr) -> pl.Expr:

@@ -12,7 +12,7 @@ import polars as pl
 from pipeline.errors import DataError, UsageError
 from pipeline.ingest.coded import Coded
 from pipeline.ingest.columns import (
-    Mapping,
+    FieldColumns,
     advice,
     lacking,
     map_columns,
@@ -29,11 +29,11 @@ MOST_WHERE_COLUMNS = 7
 @dataclass(frozen=True, kw_only=True)
 class TableReader(Reader):
     is_table: bool = True
-    columns: Mapping
+    columns: FieldColumns
     where: str | None = None
     where_columns: tuple[str, ...] = ()
 
-    def mapping(self) -> Mapping:
+    def mapping(self) -> FieldColumns:
         return self.columns
 
     @property
@@ -77,7 +77,7 @@ class TableReader(Reader):
             raise UsageError(f'where = "{where}" fails on the data; try try_cast.') from None
 
 
-def require_requests(names: Sequence[str], source: Source) -> Mapping:
+def require_requests(names: Sequence[str], source: Source) -> FieldColumns:
     mapping = map_columns(tuple(names), source)
     if field := lacking(mapping):
         raise DataError(f"is a table in which {advice(field, names, source)}")

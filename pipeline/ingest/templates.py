@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from pipeline.ingest.coded import Coded, rewrite
-from pipeline.ingest.columns import Mapping, used_columns
+from pipeline.ingest.columns import FieldColumns, used_columns
 from pipeline.ingest.reader import Lines, Reader, Verdict, lines_at, mapped, split_lines
 
 SCAN_FROM_BYTES = 12 << 20
@@ -34,7 +34,7 @@ class Template:
 
     name: str
     slots: tuple[Slot, ...]
-    mapping: Mapping
+    mapping: FieldColumns
     has_escapes: bool = True
 
     @cached_property
@@ -110,7 +110,7 @@ class TemplateReader(Reader):
     templates: tuple[Template, ...]
     """Tried in turn, as a server's format may change within a file."""
 
-    def mapping(self) -> Mapping:
+    def mapping(self) -> FieldColumns:
         return self.templates[0].mapping
 
     def strict(self) -> Reader:

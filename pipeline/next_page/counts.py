@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pipeline.arrays import Flags, Ints, run_lengths, run_starts, sum_by_key, tally
 from pipeline.errors import UsageError
-from pipeline.next_page.arrays import Flags, Ints, run_lengths, run_starts, sum_by_key, tally
 from pipeline.next_page.visits import EDGE, FIRST_PAGE, Pages, Visits, translation
 
 ORDER = 8

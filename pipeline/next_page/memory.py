@@ -7,7 +7,7 @@ last few distinct pages. All other pages share what is left, in their old propor
 
 import numpy as np
 
-from pipeline.next_page.arrays import Floats, Ints
+from pipeline.arrays import Floats, Ints
 from pipeline.next_page.newton import Slopes, maximise
 from pipeline.next_page.visits import EDGE, OTHER, Visits
 

@@ -7,8 +7,8 @@ from typing import Self
 
 import numpy as np
 
+from pipeline.arrays import Floats
 from pipeline.errors import DataError, UsageError
-from pipeline.next_page.arrays import Floats
 from pipeline.next_page.counts import MAX_PAGES, ORDER, Counts, count
 from pipeline.next_page.memory import EMPTY, SLOTS, Memory, correct, fit_memory
 from pipeline.next_page.ngram import fit_shares, ngram_model

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from pipeline.next_page.arrays import Floats
+from pipeline.arrays import Floats
 
 Slopes = Callable[[], tuple[Floats, Floats]]
 MAX_STEPS = 25

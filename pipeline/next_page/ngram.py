@@ -10,7 +10,7 @@ from itertools import islice
 
 import numpy as np
 
-from pipeline.next_page.arrays import Floats
+from pipeline.arrays import Floats
 from pipeline.next_page.tree import ContextModel, Evidence, Tree
 
 MAX_STEPS = 200

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from pipeline.next_page.arrays import Floats, Ints, expand
+from pipeline.arrays import Floats, Ints, expand, logistic
 from pipeline.next_page.tree import ROOT, ContextModel, Tree
 
 SIGNIFICANCE = 0.001
@@ -117,13 +117,13 @@ class Compositional(ContextModel):
 
         nodes, symbols, counts, before, after = map(np.concatenate, zip(*found, strict=True))
         log_odds = _logit(after) - _logit(before)
-        self.rules = Rules(nodes, symbols, counts, tree.total[nodes], _logistic(log_odds))
+        self.rules = Rules(nodes, symbols, counts, tree.total[nodes], logistic(log_odds))
         # The empty rules are in the prior, which also covers the symbols that were never seen.
         prior, keep = _logit(tree.popularity), np.ones(len(tree.context))
         super().__init__(tree, prior, keep, nodes, symbols, log_odds * (nodes != ROOT))
 
     def _finish(self, rows: Floats) -> Floats:
-        return _normalised(_logistic(rows))
+        return _normalised(logistic(rows))
 
 
 def _missed_pages(tree: Tree, depth: int, composed: Floats, test: RuleTest) -> tuple[Ints, Ints]:
@@ -141,10 +141,6 @@ def _missed_pages(tree: Tree, depth: int, composed: Floats, test: RuleTest) -> t
 
 def _logit(probability: Floats) -> Floats:
     return np.log(probability / (1 - probability))
-
-
-def _logistic(log_odds: Floats) -> Floats:
-    return 1 / (1 + np.exp(-log_odds))
 
 
 def _normalised(rows: Floats) -> Floats:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.next_page.arrays import Floats, Ints, largest, run_lengths, run_starts
+from pipeline.arrays import Floats, Ints, largest, run_lengths, run_starts
 from pipeline.next_page.memory import EMPTY, SLOTS, Memory, correct
 from pipeline.next_page.tree import ContextModel, Tree
 from pipeline.next_page.visits import OTHER, Visits

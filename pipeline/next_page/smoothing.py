@@ -9,7 +9,7 @@ Each depth has a log strength and a logit discount, fitted on held-out visits.
 
 import numpy as np
 
-from pipeline.next_page.arrays import Floats
+from pipeline.arrays import Floats
 from pipeline.next_page.newton import Slopes, maximise
 from pipeline.next_page.tree import ContextModel, Evidence, Tree
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from pipeline.next_page.arrays import Ints
+from pipeline.arrays import Ints
 from pipeline.next_page.counts import Counts
 from pipeline.next_page.rules import Rules
 from pipeline.next_page.tree import Tree

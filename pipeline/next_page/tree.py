@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from pipeline.next_page.arrays import Flags, Floats, Ints, expand, find, run_lengths, run_starts
+from pipeline.arrays import Flags, Floats, Ints, expand, find, run_lengths, run_starts
 from pipeline.next_page.counts import Counts
 from pipeline.next_page.visits import EDGE, FIRST_PAGE, OTHER, Visits
 

@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from pipeline.next_page.arrays import Flags, Ints
+from pipeline.arrays import Flags, Ints
 
 # One symbol stands for both edges of a visit: `start` in a context, `end` as what comes next.
 EDGE = 0

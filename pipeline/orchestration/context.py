@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk import get_current_context
 from airflow.sdk.exceptions import AirflowFailException
 
-from pipeline.errors import ClicksiftError, UsageError
+from pipeline.errors import ClicksiftError, UsageError, explanation
 from pipeline.orchestration.runs import Run, day_of
 from pipeline.settings import Settings, load_settings, project_folder
-from pipeline.shortages import explanation
 
 if TYPE_CHECKING:
     from pipeline.orchestration.work import Work

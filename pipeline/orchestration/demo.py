@@ -11,7 +11,8 @@ from pipeline.orchestration.launcher import HOME, local_airflow
 from pipeline.resources import query
 from pipeline.settings import SETTINGS_FILE
 from pipeline.simulation import PLANTED, simulate_logs
-from pipeline.steps.planner import STEP_BY_NAME, Planner
+from pipeline.steps.planner import Planner
+from pipeline.steps.registry import STEP_BY_NAME
 from pipeline.warehouse.catalog import connect
 from pipeline.warehouse.project import Project
 

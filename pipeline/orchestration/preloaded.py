@@ -18,7 +18,6 @@ PRELOADED = (
     "pipeline.orchestration.wiring",
     "pipeline.steps.planner",
     "sklearn.naive_bayes",
-    "sklearn.ensemble",
 )
 
 if __name__ == "__main__":

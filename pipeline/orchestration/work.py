@@ -11,9 +11,11 @@ from pipeline.orchestration.claims import Claims, claim_name
 from pipeline.orchestration.phases import Phase
 from pipeline.orchestration.runs import STAGES, Run, Runs, dag_id_of, run_of
 from pipeline.steps.building import Builder, open_builder
-from pipeline.steps.planner import STEP_BY_NAME, Planner, Task
+from pipeline.steps.planner import Planner
+from pipeline.steps.registry import STEP_BY_NAME
 from pipeline.steps.running import wrap_up
-from pipeline.steps.step import Shard, Stage
+from pipeline.steps.settled import QuickPlanner
+from pipeline.steps.step import Shard, Stage, Task
 from pipeline.warehouse.project import Project
 
 log = logging.getLogger(__name__)
@@ -98,7 +100,7 @@ class Work:
     def wrap_up(self, new_columns: bool = False) -> None:
         """One run at a time, so that an older view of the days never overwrites a newer."""
         with self.project.store.lock("wrap-up"):
-            wrap_up(Planner(self.project), anything_built=new_columns)
+            wrap_up(QuickPlanner(self.project), anything_built=new_columns)
 
     def _is_on_its_way(self, stage: Stage, day: date) -> bool:
         earlier = STAGES[1 : STAGES.index(stage) + 1]

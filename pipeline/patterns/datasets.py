@@ -12,10 +12,10 @@ from pipeline.errors import DataError, UsageError
 from pipeline.patterns.names import find_name
 from pipeline.patterns.transaction_files import TransactionFile
 from pipeline.patterns.transactions import (
+    ItemNumbering,
     Pattern,
     Source,
     Transactions,
-    Vocabulary,
     decoded_batches,
 )
 
@@ -104,19 +104,19 @@ def _from_transactions(
 ) -> Dataset:
     if len({isinstance(given, Path) for given in inputs}) > 1:
         raise UsageError("the two classes must both be files or both be in memory")
-    vocabulary = Vocabulary()
+    numbering = ItemNumbering()
     in_files = isinstance(inputs[0], Path)
     sources: list[Source] = [
-        TransactionFile(given, vocabulary, separator, workers)
+        TransactionFile(given, numbering, separator, workers)
         if in_files
-        else vocabulary.encode(map(_in_steady_order, given))
+        else numbering.encode(map(_in_steady_order, given))
         for given in inputs
     ]
 
     def known_items() -> list[Any]:
         if in_files:
-            return [item.decode(errors="backslashreplace") for item in vocabulary.numbers]
-        return list(vocabulary.numbers)
+            return [item.decode(errors="backslashreplace") for item in numbering.numbers]
+        return list(numbering.numbers)
 
     def namer(patterns: Sequence[Pattern]) -> list[tuple[Any, ...]]:
         names = known_items()

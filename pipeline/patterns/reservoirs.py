@@ -13,6 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pipeline.arrays import scramble
+
 GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -174,16 +176,6 @@ class Reservoir:
 def _hashes(ids: ArrayLike, seed: int, stream: str) -> np.ndarray:
     spread = np.asarray(ids).astype(np.uint64) * GOLDEN_RATIO
     return scramble(spread + np.uint64(stream_key(seed, stream)))
-
-
-def scramble(values: np.ndarray) -> np.ndarray:
-    """SplitMix64's output function, in place."""
-    values ^= values >> 30
-    values *= np.uint64(0xBF58476D1CE4E5B9)
-    values ^= values >> 27
-    values *= np.uint64(0x94D049BB133111EB)
-    values ^= values >> 31
-    return values
 
 
 def _exponentials(hashes: np.ndarray) -> np.ndarray:

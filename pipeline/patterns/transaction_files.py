@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from pipeline.errors import DataError, UsageError
-from pipeline.patterns.transactions import Batch, Transactions, Vocabulary
+from pipeline.patterns.transactions import Batch, ItemNumbering, Transactions
 
 CHUNK_BYTES = 1 << 21
 SEPARATORS = (" ", ",", ";", "|", "\t")
@@ -24,11 +24,11 @@ class TransactionFile:
     """Items are separated by `separator`, or else by white space. Blank lines are no records."""
 
     def __init__(
-        self, path: Path, vocabulary: Vocabulary, separator: str | None = None, workers: int = 1
+        self, path: Path, numbering: ItemNumbering, separator: str | None = None, workers: int = 1
     ) -> None:
         if separator is not None and separator not in SEPARATORS:
             raise UsageError(f"the separator must be one of {SEPARATORS}, not {separator!r}")
-        self.path, self.vocabulary, self.separator = path, vocabulary, separator
+        self.path, self.numbering, self.separator = path, numbering, separator
         self.workers = min(workers, os.cpu_count() or 1)
         self._gap = (separator or " ").encode()
         self._controls_to_gaps = bytes.maketrans(bytes(range(SPACE)), self._gap * SPACE)
@@ -46,7 +46,7 @@ class TransactionFile:
             yield from (future.result() for future in waiting)
 
     def decode(self, payload: np.ndarray) -> Transactions:
-        return self.vocabulary.encode(map(self._split, payload))
+        return self.numbering.encode(map(self._split, payload))
 
     def _split(self, line: bytes) -> list[bytes]:
         line = line.translate(self._controls_to_gaps)

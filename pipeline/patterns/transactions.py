@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from pipeline.arrays import expand
+
 BATCH_ROWS = 1 << 16
 
 Pattern = tuple[int, ...]
@@ -77,8 +79,7 @@ class Transactions:
         sizes = self.sizes[rows]
         if len(rows) and self.sizes.min() == self.sizes.max():
             return Transactions(sizes, self.items.reshape(len(self), sizes[0])[rows].ravel())
-        shifts = (self.offsets[rows] - sizes.cumsum() + sizes).repeat(sizes)
-        return Transactions(sizes, self.items[shifts + np.arange(len(shifts))])
+        return Transactions(sizes, self.items[expand(self.offsets[rows], sizes)])
 
     def keep(self, wanted: np.ndarray) -> "Transactions":
         """The same rows with only the wanted ones of `items`."""
@@ -114,7 +115,7 @@ def decoded_batches(source: Source) -> Iterator[Transactions]:
         yield source.decode(payload)
 
 
-class Vocabulary:
+class ItemNumbering:
     """Numbers items as it meets them."""
 
     def __init__(self) -> None:

@@ -14,8 +14,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from pipeline.attributes.choice import bins_of, usable_attributes
+from pipeline.attributes.columns import as_coded, codes_of, numbers_in
 from pipeline.attributes.items import RANGE, attribute_of
-from pipeline.attributes.names import BINS, PREFIX, attributes_among
+from pipeline.attributes.names import PREFIX
 from pipeline.settings import Settings
 
 # The same for all of a day's landings, so they would "explain" any change between days.
@@ -77,9 +79,8 @@ class ScoredLandings:
 
     def grouping_attributes(self, settings: Settings) -> list[str]:
         """Those whose values make meaningful groups of visitors."""
-        numbers = (*BINS, *settings.attributes.numbers)
-        unfit = {*numbers, *CALENDAR_ATTRIBUTES, *settings.model.ignore}
-        return sorted(set(attributes_among(self.table.column_names)) - unfit)
+        unfit = (*bins_of(settings), *CALENDAR_ATTRIBUTES)
+        return sorted(usable_attributes(self.table, settings, unfit))
 
     @cached_property
     def visitors(self) -> np.ndarray:
@@ -94,10 +95,8 @@ class ScoredLandings:
         if attribute not in self._columns:
             name = PREFIX + attribute
             known = name in self.table.column_names
-            texts = self.table[name].combine_chunks() if known else pa.nulls(len(self), pa.string())
-            coded = pc.dictionary_encode(texts)
-            codes = coded.indices.fill_null(len(coded.dictionary)).to_numpy()
-            self._columns[attribute] = Column(coded.dictionary.to_pylist(), codes)
+            coded = as_coded(self.table[name] if known else pa.nulls(len(self)))
+            self._columns[attribute] = Column(coded.dictionary.to_pylist(), codes_of(coded))
         return self._columns[attribute]
 
     def commonest(self, attribute: str, limit: int) -> dict[str, int]:
@@ -117,8 +116,8 @@ class ScoredLandings:
     def _match(self, item: str) -> np.ndarray:
         values, codes = self.column(attribute_of(item))
         if span := RANGE.fullmatch(item):
-            low, high = float(span[2]), float(span[3])
-            return np.array([low <= _number(value) < high for value in values] + [False])[codes]
+            numbers = numbers_in(pa.array([*values, None], pa.string()))
+            return ((float(span[2]) <= numbers) & (numbers < float(span[3])))[codes]
         value = item.partition("=")[2]
         return codes == (values.index(value) if value in values else -1)
 
@@ -141,10 +140,3 @@ def _first_rows(file: pq.ParquetFile, columns: Sequence[str], limit: int) -> pa.
 
 def _numbered(ids: pa.ChunkedArray) -> np.ndarray:
     return ids.combine_chunks().dictionary_encode().indices.to_numpy()
-
-
-def _number(text: str) -> float:
-    try:
-        return float(text)
-    except ValueError:
-        return np.nan

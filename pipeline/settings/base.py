@@ -1,9 +1,24 @@
 """What all sections of the settings have in common."""
 
 from difflib import get_close_matches
-from typing import Any
+from ipaddress import IPv4Network, IPv6Network, ip_network
+from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, model_validator
+
+
+def _as_list(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+def _as_network(given: Any) -> IPv4Network | IPv6Network:
+    return ip_network(str(given), strict=False)
+
+
+# One value may stand for a list of one.
+Texts = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+Network = Annotated[IPv4Network | IPv6Network, BeforeValidator(_as_network)]
+Networks = Annotated[tuple[Network, ...], BeforeValidator(_as_list)]
 
 
 class Section(BaseModel):

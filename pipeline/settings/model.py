@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import Field, field_validator
 
-from pipeline.settings.base import Section
+from pipeline.settings.base import Section, Texts
 
 LONGEST_LOOK_BACK = 28
 
@@ -13,8 +13,8 @@ LONGEST_LOOK_BACK = 28
 class AttributeSettings(Section):
     holidays: str | None = None
     sections: dict[str, str] = Field(default_factory=dict)
-    own_hosts: tuple[str, ...] = ()
-    numbers: tuple[str, ...] = ()
+    own_hosts: Texts = ()
+    numbers: Texts = ()
     history_days: int = Field(LONGEST_LOOK_BACK, ge=0, le=LONGEST_LOOK_BACK)
 
     @field_validator("holidays")
@@ -41,7 +41,7 @@ class ModelSettings(Section):
     shortening: Literal["best", "random"] = "best"
     augmented_coverage: int = Field(1, ge=1, le=16)
     pattern_only_coverage: int = Field(4, ge=1, le=16)
-    ignore: tuple[str, ...] = ()
+    ignore: Texts = ()
 
     @property
     def reservoir_size(self) -> int:

@@ -1,12 +1,11 @@
 """Settings that act at the door, on data that `requests` does not keep."""
 
 import codecs
-from ipaddress import IPv4Network, IPv6Network, ip_network
-from typing import Annotated, Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BeforeValidator, field_validator, model_validator
+from pydantic import field_validator, model_validator
 
-from pipeline.settings.base import Section
+from pipeline.settings.base import Networks, Section, Texts
 
 Format = Literal[
     "auto",
@@ -22,9 +21,6 @@ Format = Literal[
     "ga4",
     "shop",
     "table",
-]
-Texts = Annotated[
-    tuple[str, ...], BeforeValidator(lambda given: [given] if isinstance(given, str) else given)
 ]
 
 
@@ -65,19 +61,13 @@ class Source(Section):
     encoding: str = "utf-8"
     time_format: str | None = None
     date_order: Literal["dmy", "mdy"] | None = None
-    trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = ()
+    trusted_proxies: Networks = ()
     cookie_name: str | None = None
     keep_parameters: Texts = ()
     city_database: str | None = None
     columns: Columns = Columns()
     attributes: Texts = ()
     where: str | None = None
-
-    @field_validator("trusted_proxies", mode="before")
-    @classmethod
-    def parse_networks(cls, given: Any) -> object:
-        texts = given if isinstance(given, list | tuple) else [given]
-        return [ip_network(str(text), strict=False) for text in texts]
 
     @field_validator("encoding")
     @classmethod

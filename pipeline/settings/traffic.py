@@ -1,16 +1,14 @@
 """Settings that give requests their meaning. They apply to stored history, without the logs."""
 
-from ipaddress import IPv4Network, IPv6Network, ip_network
-
 from pydantic import Field, field_validator
 
-from pipeline.settings.base import Section
+from pipeline.settings.base import Networks, Section, Texts
 
 
 class PageSettings(Section):
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    groups: tuple[str, ...] = ()
+    include: Texts = ()
+    exclude: Texts = ()
+    groups: Texts = ()
 
 
 class SessionSettings(Section):
@@ -19,23 +17,20 @@ class SessionSettings(Section):
 
 
 class GoalSettings(Section):
-    landing: tuple[str, ...] = Field(("*",), min_length=1)
-    ignore: tuple[str, ...] = ("/cookie*",)
-    reach: tuple[str, ...] = Field(("*",), min_length=1)
+    landing: Texts = Field(("*",), min_length=1)
+    ignore: Texts = ("/cookie*",)
+    reach: Texts = Field(("*",), min_length=1)
 
 
 class BotSettings(Section):
     by_behaviour: bool = True
-    networks: tuple[IPv4Network | IPv6Network, ...] = ()
-    agents: tuple[str, ...] = ()
-    referrers: tuple[str, ...] = ()
+    networks: Networks = ()
+    agents: Texts = ()
+    referrers: Texts = ()
 
-    @field_validator("networks", mode="before")
+    @field_validator("networks")
     @classmethod
-    def parse_networks(cls, given: object) -> object:
-        if not isinstance(given, list | tuple):
-            return given
-        networks = [ip_network(str(text), strict=False) for text in given]
+    def must_be_matchable(cls, networks: Networks) -> Networks:
         for network in networks:
             # Stored pseudonyms are matched by listing the network's members, 65,536 at most.
             if network.version == 6 and not any(

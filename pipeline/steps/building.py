@@ -13,8 +13,9 @@ from threadpoolctl import threadpool_limits
 
 from pipeline.errors import DataError
 from pipeline.steps.job import Job
-from pipeline.steps.planner import STEP_BY_NAME, Planner, Task, all_outputs
-from pipeline.steps.step import Shard
+from pipeline.steps.planner import Planner
+from pipeline.steps.registry import STEP_BY_NAME, all_outputs
+from pipeline.steps.step import Shard, Task
 from pipeline.tuning import release_freed_memory
 from pipeline.warehouse.contracts import table_names
 from pipeline.warehouse.database import open_database

@@ -10,7 +10,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from pipeline.ingest.upkeep import remove_requests
-from pipeline.steps.planner import STEP_BY_NAME, Planner, Task, all_outputs
+from pipeline.steps.planner import Planner
+from pipeline.steps.registry import STEP_BY_NAME, all_outputs
+from pipeline.steps.step import Task
 from pipeline.warehouse.layout import receipt_key
 from pipeline.warehouse.ledger import Bar, read_ledger
 from pipeline.warehouse.project import Project

@@ -13,7 +13,6 @@ from pipeline.click.samples import Window, read_coded, reservoir
 from pipeline.errors import DataError, UsageError
 from pipeline.report.experiment_page import render_experiment
 from pipeline.steps.planner import Planner
-from pipeline.steps.stored import stored_files
 from pipeline.warehouse.project import Project
 
 
@@ -29,10 +28,10 @@ class Landings:
         self.settled = [d for d in self.days if not calendar.is_provisional(d, project.settings)]
 
     def read(self, day: date) -> pa.Table:
-        return read_coded(stored_files(self._planner, "landings", day)[0], self.most_per_day)
+        return read_coded(self._planner.stored_files("landings", day)[0], self.most_per_day)
 
     def window(self, day: date) -> Window:
-        return Window({day: read_coded(stored_files(self._planner, "reservoirs", day)[0])})
+        return Window({day: read_coded(self._planner.stored_files("reservoirs", day)[0])})
 
     def classes(self, day: date) -> dict[str, Any]:
         clicks, leaves = (window := self.window(day)).clicks, window.leaves

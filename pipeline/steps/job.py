@@ -12,6 +12,7 @@ from typing import Any
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
+from pipeline.attributes.columns import columns_of
 from pipeline.resources import query
 from pipeline.settings import Settings
 from pipeline.steps.step import Shard
@@ -110,7 +111,7 @@ class Job:
 
     def _conformed(self, rows: Any, schema: pa.Schema) -> pa.Table:
         table = pa.Table.from_pylist(rows, schema) if isinstance(rows, list) else pa.table(rows)
-        given = dict(zip(table.column_names, table.columns, strict=True))
+        given = columns_of(table)
         given["day"] = pa.repeat(self.day, table.num_rows)
         columns = {}
         for wanted in schema:

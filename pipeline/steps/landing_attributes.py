@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from pipeline.attributes import history
 from pipeline.attributes.agents import PARTS, agent_attributes
 from pipeline.attributes.columns import (
-    Coded,
+    CodedText,
     as_coded,
     distinct_rows,
     first_known,
@@ -103,7 +103,7 @@ def _history_files(job: Job) -> list[Path]:
     return newest_first[: max(LEAST_HISTORY_DAYS, int((totals <= HISTORY_SESSIONS).sum()))][::-1]
 
 
-def _referrers(job: Job, referrers: Coded, hosts: Coded) -> dict[str, Coded]:
+def _referrers(job: Job, referrers: CodedText, hosts: CodedText) -> dict[str, CodedText]:
     own = set(map(domain_of, job.settings.attributes.own_hosts))
     guessed = _guess_own_domains(job) if hosts.null_count and not own else set()
     return referrer_attributes(referrers, hosts, own, guessed)
@@ -115,7 +115,7 @@ def _guess_own_domains(job: Job) -> set[str]:
     return own_domains(dict(zip(*counted.to_pydict().values(), strict=True)))
 
 
-def _page_groups(job: Job, pages: Coded, hosts: Coded) -> Coded:
+def _page_groups(job: Job, pages: CodedText, hosts: CodedText) -> CodedText:
     if not job.settings.pages.groups:
         return pages
     places, entries = distinct_rows({"entry_page": pages, "host": hosts})
@@ -123,7 +123,9 @@ def _page_groups(job: Job, pages: Coded, hosts: Coded) -> Coded:
     return labelled(places, job.select("landings/page_groups")["page_group"].combine_chunks())
 
 
-def _further_attributes(job: Job, sessions: Path, objects: Coded) -> Iterator[tuple[str, Coded]]:
+def _further_attributes(
+    job: Job, sessions: Path, objects: CodedText
+) -> Iterator[tuple[str, CodedText]]:
     """The names come from the whole day, so that all shards have the same columns."""
     fields = job.select("landings/field_names", sessions_file=glob.escape(str(sessions)))["field"]
     if not len(fields):

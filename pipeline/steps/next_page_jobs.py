@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.next_page.arrays import expand
+from pipeline.arrays import expand
 from pipeline.next_page.rules import RuleTest
 from pipeline.next_page.storage import model_from, model_record, read_records, write_records
 from pipeline.next_page.summaries import Rows, exit_rows, path_rows

@@ -73,9 +73,9 @@ def latest_model(project: Project, last_day: date | None, view: str) -> ProjectM
         )
     planner = Planner(project)
     for day in reversed(planner.calendar.days):
-        if day <= (last_day or day) and planner.published_days("next_page_models", [day]):
-            store, key = planner.location("next_page_models", day)
-            if record := read_records(store.fetch(key)).get(view):
+        files = planner.stored_files("next_page_models", day) if day <= (last_day or day) else ()
+        for file in files:
+            if record := read_records(file).get(view):
                 return ProjectModel(project.settings, day, view, record)
     steps = "pages" if view == "types" else "products (an id in the query needs keep_parameters)"
     raise DataError(

@@ -2,6 +2,7 @@
 
 from pipeline.steps import landings, models, next_pages, reports, sessions, traffic
 from pipeline.steps.step import Step
+from pipeline.warehouse.contracts import table_names
 
 STEPS: tuple[Step, ...] = (
     traffic.STEP,
@@ -15,3 +16,12 @@ STEPS: tuple[Step, ...] = (
     reports.SUMMARY,
     reports.REPORT,
 )
+STEP_BY_NAME = {step.name: step for step in STEPS}
+
+
+def all_outputs(step: Step) -> tuple[str, ...]:
+    checked = any(output in table_names() for output in step.outputs)
+    return (*step.outputs, f"checks_{step.name}") if checked else step.outputs
+
+
+PRODUCERS = {output: step.name for step in STEPS for output in all_outputs(step)}

@@ -21,7 +21,6 @@ from pipeline.steps.job import Job
 from pipeline.steps.planner import Planner
 from pipeline.steps.registry import STEPS
 from pipeline.steps.step import Calendar, Needs, Shard, Step
-from pipeline.steps.stored import stored_files
 from pipeline.warehouse.database import open_database
 from pipeline.warehouse.macros import define_macros
 
@@ -91,7 +90,7 @@ class _Replay:
 
     def _input(self, name: str, days: Sequence[date]) -> Mapping[date, Sequence[Path]]:
         found = {
-            day: self._files.get((name, day)) or stored_files(self._planner, name, day)
+            day: self._files.get((name, day)) or self._planner.stored_files(name, day)
             for day in days
         }
         return {day: files for day, files in found.items() if files}

@@ -4,8 +4,9 @@ import json
 
 import xxhash
 
-from pipeline.steps.planner import Planner, Task
+from pipeline.steps.planner import Planner
 from pipeline.steps.reports import REPORT
+from pipeline.steps.step import Task
 
 INDEX_KEY = "index.html"
 

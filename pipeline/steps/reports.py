@@ -25,19 +25,19 @@ SHOWN = (
 
 
 def _summary_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    return Needs({name: [day] for name in SUMMARISED})
+    return Needs({name: [day] for name in SUMMARISED}, ("attributes", "model"))
 
 
 def _report_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    # The planner imports this module, by way of the registry.
-    from pipeline.steps.planner import PRODUCERS
+    # The registry imports this module.
+    from pipeline.steps.registry import PRODUCERS
 
     checks = [name for name in PRODUCERS if name.startswith("checks_") and name != "checks_report"]
     recent = calendar.window(day, HISTORY_DAYS + 1)
     return Needs(
         inputs={name: [day] for name in (*SHOWN, *checks)}
         | {"day_summary.json": recent, "kept_landings": recent},
-        sections=("goal", "sessions"),
+        sections=("attributes", "goal", "model", "sessions", "timezone"),
         facts={"is_provisional": calendar.is_provisional(day, settings)},
     )
 

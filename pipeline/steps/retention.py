@@ -3,7 +3,8 @@
 from datetime import date, datetime, timedelta
 
 from pipeline.steps.lifetimes import outlives_visitors
-from pipeline.steps.planner import PRODUCERS, Planner
+from pipeline.steps.planner import Planner
+from pipeline.steps.registry import PRODUCERS
 from pipeline.warehouse.layout import output_key
 from pipeline.warehouse.ledger import INGEST_LOCK, Bar, ExpiredDay, read_ledger, write_ledger
 from pipeline.warehouse.project import Project

@@ -7,10 +7,10 @@ from datetime import date
 from itertools import count
 
 from pipeline.errors import DataError
-from pipeline.steps.planner import Planner, Task
+from pipeline.steps.planner import Planner
 from pipeline.steps.report_index import write_index
-from pipeline.steps.settled import is_settled, note_settled, snapshot
-from pipeline.steps.step import Stage
+from pipeline.steps.settled import QuickPlanner
+from pipeline.steps.step import Stage, Task
 from pipeline.steps.tidying import complete_removals, restamp, tidy
 from pipeline.warehouse.catalog import refresh_catalog
 from pipeline.warehouse.project import Project
@@ -34,31 +34,30 @@ def run_steps(
 ) -> RunSummary:
     """A day that fails is reported, and the other days go on."""
     tidy(project)
-    summary = RunSummary()
-    if is_settled(Planner(project)) and not complete_removals(project):
+    summary, planner = RunSummary(), QuickPlanner(project)
+    if planner.is_settled() and not complete_removals(project):
         refresh_catalog(project)
         return summary
-    # Plan again after any change: a mended day makes stale the days that did without it.
-    changed = True
-    while changed:
-        planner = Planner(project)
-        state = snapshot(planner)
+    while True:
         days = {day for day in planner.calendar.days if first_day <= day <= last_day}
         tasks = [task for task in planner.due(days, stages) if task not in summary.failures]
         restamp(planner)
         changed = bool(tasks) and _build(planner, tasks, summary, on_task)
+        # Plan again after any change: a mended day makes stale the days that did without it.
+        planner = QuickPlanner(project) if tasks else planner
+        if not changed:
+            break
     wrap_up(planner, anything_built=bool(summary.built))
-    if not planner.due():
-        note_settled(planner, state)
     return summary
 
 
-def wrap_up(planner: Planner, anything_built: bool = True) -> None:
+def wrap_up(planner: QuickPlanner, anything_built: bool = True) -> None:
     """Bring up to date what spans all days: the catalogue and the index of reports."""
     if complete_removals(planner.project):
-        planner = Planner(planner.project)
+        planner = QuickPlanner(planner.project)
     refresh_catalog(planner.project, force=anything_built)
     write_index(planner)
+    planner.note_fresh_days()
 
 
 def _build(planner: Planner, tasks: list[Task], summary: RunSummary, on_task: OnTask) -> bool:

@@ -7,7 +7,9 @@ from graphlib import TopologicalSorter
 
 from pipeline.errors import DataError
 from pipeline.steps.building import Outcome, open_builder
-from pipeline.steps.planner import STEP_BY_NAME, Planner, Task
+from pipeline.steps.planner import Planner
+from pipeline.steps.registry import STEP_BY_NAME
+from pipeline.steps.step import Task
 from pipeline.warehouse.checks import load_judge
 
 # Part of each task is Python, so more threads would mostly wait for the interpreter.

@@ -4,9 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.attributes.columns import Coded, distinct_rows, labelled
-from pipeline.next_page.arrays import expand
-from pipeline.patterns.reservoirs import scramble
+from pipeline.arrays import expand, scramble
+from pipeline.attributes.columns import CodedText, columns_of, distinct_rows, labelled
 from pipeline.steps.job import Job
 from pipeline.steps.request_rows import RequestRows
 
@@ -67,10 +66,6 @@ def _visitors(views: pa.Table, requests: RequestRows) -> pa.ChunkedArray | pa.Ar
     return requests.look_up(views["row_place"].to_numpy(), ["visitor_id"])["visitor_id"]
 
 
-def columns_of(table: pa.Table) -> dict[str, pa.ChunkedArray]:
-    return dict(zip(table.column_names, table.columns, strict=True))
-
-
 def _session_ids(trails: pa.ChunkedArray, starts: pa.ChunkedArray) -> np.ndarray:
     mixed = np.zeros(len(trails), np.uint64)
     for column in (trails, starts):
@@ -78,7 +73,7 @@ def _session_ids(trails: pa.ChunkedArray, starts: pa.ChunkedArray) -> np.ndarray
     return (mixed >> np.uint64(1)).view(np.int64)
 
 
-def _paths(pages: Coded, first_views: np.ndarray, counts: np.ndarray) -> pa.Array:
+def _paths(pages: CodedText, first_views: np.ndarray, counts: np.ndarray) -> pa.Array:
     lengths = np.minimum(counts, LONGEST_PATH)
     offsets = np.concatenate([[0], np.cumsum(lengths)])
     return pa.ListArray.from_arrays(offsets, pages.take(expand(first_views, lengths)))

@@ -32,8 +32,9 @@ def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
 def build_shard(job: "Job") -> None:
     import pyarrow as pa
 
+    from pipeline.attributes.columns import columns_of
     from pipeline.steps.request_rows import RequestRows
-    from pipeline.steps.session_details import columns_of, with_details, with_places
+    from pipeline.steps.session_details import with_details, with_places
 
     settings = job.settings
     gap = settings.sessions.gap_minutes * 60 * 10**6

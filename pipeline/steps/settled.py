@@ -1,41 +1,71 @@
-"""Noting that nothing is due, so that the next run need not plan years of days to find that out."""
+"""Noting which days are fresh, so that the next run need not plan years of them again.
+
+Each day has a mark, which changes with its requests, its files and the settings. A change reaches
+all later days, but earlier ones only as far as steps look ahead.
+"""
+
+from datetime import date
+from itertools import takewhile
+from operator import eq
 
 import xxhash
 
-from pipeline.steps.planner import PRODUCERS, STEP_BY_NAME, Planner
+from pipeline.steps.planner import Planner
+from pipeline.steps.registry import PRODUCERS, STEP_BY_NAME
 from pipeline.steps.report_index import INDEX_KEY
-from pipeline.warehouse.layout import output_key, receipt_key
+from pipeline.steps.step import LOOK_AHEAD
+from pipeline.warehouse.layout import RECORD_TABLES, output_key, receipt_key
+from pipeline.warehouse.project import Project
 
 SETTLED_KEY = ".settled"
 
 
-def snapshot(planner: Planner) -> str:
-    """Of the stamps of all derived files."""
-    project = planner.project
-    store, reports = project.store.survey(), project.reports.survey()
-    hasher = xxhash.xxh3_128()
-    for day in map(str, planner.calendar.days):
-        keys = [receipt_key(step, day) for step in STEP_BY_NAME]
-        keys += [output_key(output, day) for output in PRODUCERS]
-        stamps = [*map(store.stamp, keys), *map(reports.stamp, (f"{day}.html", f"{day}.json"))]
-        hasher.update(repr([stamp and tuple(stamp) for stamp in stamps]).encode())
-    return hasher.hexdigest()
+class QuickPlanner(Planner):
+    """A planner that takes unchanged days on trust."""
+
+    def __init__(self, project: Project) -> None:
+        super().__init__(project)
+        self._marks = self._day_marks()
+        self._noted_marks = (
+            (project.store.read(SETTLED_KEY) or b"").decode(errors="replace").split()
+        )
+        if unchanged := sum(takewhile(bool, map(eq, self._marks, self._noted_marks))):
+            self.fresh_before = self.calendar.days[unchanged - 1] - LOOK_AHEAD
+
+    def is_settled(self) -> bool:
+        """Whether nothing has changed since a run left nothing to do."""
+        return self._noted_marks == [*self._marks, self._index_mark()]
+
+    def note_fresh_days(self) -> None:
+        """The marks are from before the plan, so a change made since then will show."""
+        first_due = min((task.day for task in self.due()), default=date.max)
+        days = zip(self.calendar.days, self._marks, strict=True)
+        marks = [mark for day, mark in days if day < first_due]
+        if first_due == date.max:
+            marks.append(self._index_mark())
+        if marks != self._noted_marks:
+            self.project.store.write(SETTLED_KEY, "\n".join(marks).encode())
+
+    def _day_marks(self) -> list[str]:
+        store, reports = (self._survey(one) for one in (self.project.store, self.project.reports))
+        revisions = [(step.name, step.revision) for step in STEP_BY_NAME.values()]
+        shared = _mark(self.project.settings.model_dump_json(), revisions)
+        marks = []
+        for day in self.calendar.days:
+            name = str(day)
+            keys = [receipt_key(step, name) for step in STEP_BY_NAME]
+            keys += [output_key(output, name) for output in PRODUCERS]
+            stamps = [
+                *map(store.stamp, keys),
+                *map(reports.stamp, (f"{name}.html", f"{name}.json")),
+            ]
+            record = [self.digest(table, day) for table in RECORD_TABLES]
+            marks.append(_mark(shared, record, day in self.expired, [s and s[:] for s in stamps]))
+        return marks
+
+    def _index_mark(self) -> str:
+        return _mark(self.project.reports.stamp(INDEX_KEY))
 
 
-def is_settled(planner: Planner) -> bool:
-    noted = (planner.project.store.read(SETTLED_KEY) or b"").decode(errors="replace")
-    inputs, _, files = noted.partition("\n")
-    return inputs == _inputs(planner) and files == snapshot(planner)
-
-
-def note_settled(planner: Planner, state: str) -> None:
-    """`state` is a snapshot from before the plan that found nothing due."""
-    planner.project.store.write(SETTLED_KEY, f"{_inputs(planner)}\n{state}".encode())
-
-
-def _inputs(planner: Planner) -> str:
-    project = planner.project
-    revisions = [(step.name, step.revision) for step in STEP_BY_NAME.values()]
-    held = [part.digest for parts in planner.parts.values() for part in parts]
-    facts = (revisions, held, list(planner.expired), project.reports.stamp(INDEX_KEY))
-    return xxhash.xxh3_128_hexdigest(f"{project.settings.model_dump_json()}{facts}".encode())
+def _mark(*facts: object) -> str:
+    return xxhash.xxh3_128_hexdigest(repr(facts).encode())

@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pipeline.settings import Settings
 
@@ -12,6 +12,13 @@ if TYPE_CHECKING:
     from pipeline.steps.job import Job
 
 Stage = Literal["warehouse", "model", "report"]
+LOOK_AHEAD = timedelta(days=2)
+"""No step of a day depends, even by way of others, on days later than this."""
+
+
+class Task(NamedTuple):
+    step: str
+    day: date
 
 
 @dataclass(frozen=True)

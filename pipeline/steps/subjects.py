@@ -5,7 +5,7 @@ from ipaddress import ip_network
 from typing import Any, Literal
 
 from pipeline.errors import UsageError
-from pipeline.ingest.pseudonyms import address_ids, cookie_ids, subnet_ids, text_ids
+from pipeline.ingest.pseudonyms import address_ids, subnet_ids, text_ids
 from pipeline.resources import query
 from pipeline.warehouse.database import open_database, view_files
 from pipeline.warehouse.ledger import INGEST_LOCK, Bar, checked_part, read_ledger
@@ -38,7 +38,7 @@ def find_subject(project: Project, kind: Identifier, text: str) -> Subject:
 
 def _bar(key: bytes, kind: Identifier, text: str) -> Bar:
     if kind == "cookie":
-        return Bar("cookie_id", *cookie_ids(key, [text]))
+        return Bar("cookie_id", *text_ids(key, "cookie", [text]))
     if kind == "visitor":
         return Bar("visitor_id", *text_ids(key, "visitor", [text]))
     if text.endswith("/64") and _is_address(text):

@@ -8,8 +8,10 @@ from datetime import date
 
 from pipeline.ingest.upkeep import sweep
 from pipeline.steps import erasure, retention
-from pipeline.steps.planner import PRODUCERS, STEP_BY_NAME, Planner, Task
+from pipeline.steps.planner import Planner
+from pipeline.steps.registry import PRODUCERS, STEP_BY_NAME
 from pipeline.steps.report_index import INDEX_KEY
+from pipeline.steps.step import Task
 from pipeline.warehouse.layout import RECORD_TABLES, output_key, receipt_key
 from pipeline.warehouse.ledger import INGEST_LOCK, damage_message, is_intact, read_ledger
 from pipeline.warehouse.project import Project

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import tldextract
-
+from pipeline.attributes.referrers import domain_of
 from pipeline.ingest.discovery import LogFile, sources_of
 from pipeline.ingest.intake import ingest
 from pipeline.resources import query
@@ -95,9 +94,8 @@ def _on_empty_stage(funnel: dict[str, int], entries: Rows) -> list[str]:
 
 
 def _on_several_sites(entries: Rows) -> list[str]:
-    split = tldextract.TLDExtract(suffix_list_urls=(), cache_dir=None)
     hosts = [row["host"] for row in entries if row["share_of_sessions"] >= SMALLEST_SITE_SHARE]
-    sites = sorted({split(host).top_domain_under_public_suffix or host for host in hosts if host})
+    sites = sorted({domain_of(host) for host in hosts if host})
     if len(sites) < 2:
         return []
     return [

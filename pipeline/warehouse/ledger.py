@@ -53,6 +53,8 @@ class Stretch:
     accepted: int = 0
     rejected: int = 0
     skipped: int = 0
+    first_microsecond: int | None = None
+    """Of its first request."""
 
 
 @dataclass
@@ -167,12 +169,18 @@ def checked_part(store: Store, part: Part) -> Path:
 
 
 def read_ledger(store: Store) -> Ledger:
+    return decode_ledger(ledger_bytes(store))
+
+
+def ledger_bytes(store: Store) -> bytes | None:
     content = store.read(LEDGER_KEY)
-    if content is None:
-        return Ledger()
-    if content != _sealed(content):
+    if content is not None and content != _sealed(content):
         raise DataError(f"{store.url(LEDGER_KEY)} is damaged. Restore it from a backup.")
-    return Ledger(pq.ParquetFile(pa.BufferReader(content)))
+    return content
+
+
+def decode_ledger(content: bytes | None) -> Ledger:
+    return Ledger(None if content is None else pq.ParquetFile(pa.BufferReader(content)))
 
 
 def _sealed(content: bytes) -> bytes:

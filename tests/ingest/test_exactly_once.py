@@ -113,6 +113,41 @@ def test_identical_lines_are_two_hits_and_forks_are_two_logs(site):
     assert len(site.stored("page")) == 243
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_logs_that_are_joined_or_cut_count_once_in_any_order(site, seed):
+    lines = numbered(150)
+    spans = {"a": (0, 50), "b": (50, 100), "c": (100, 150), "joined": (0, 150), "tail": (75, 150)}
+    arrivals = [*spans.items(), ("b", (50, 72))]
+    chance = random.Random(seed)
+    chance.shuffle(arrivals)
+    for name, span in arrivals:
+        site.write(f"{name}.log", *lines[slice(*span)])
+        if chance.random() < 0.7:
+            assert not site.ingest().errors
+    site.ingest()
+    assert site.stored("page") == pages(150)
+
+
+def test_a_joined_log_is_named_and_the_first_reading_stays(site):
+    site.write("a.log", *numbered(30))
+    site.write("b.log", *numbered(30, 30))
+    site.ingest()
+    site.write("m.log", *numbered(70))
+    assert site.ingest().notes == [
+        "logs/m.log has 30 lines that another log has too. They count once."
+    ]
+    assert site.stored("server") == [f"logs/{name}.log" for name in "a" * 30 + "b" * 30 + "m" * 10]
+
+
+def test_servers_that_only_begin_alike_both_count(site):
+    calls = [hit(f"09:00:{second:02}", "/health") for second in range(30)]
+    site.write("a.log", *calls, *numbered(5))
+    site.write("b.log", hit("08:00:00"), *calls, *numbered(5, 5))
+    site.write("c.log", *calls[3:10])
+    assert site.ingest().notes == []
+    assert len(site.stored("page")) == 35 + 36 + 7
+
+
 def test_a_copy_with_other_line_ends_counts_once(site):
     site.write("a.log", *numbered(30))
     site.write("b.log", "".join(numbered(40)).replace("\n", "\r\n"))

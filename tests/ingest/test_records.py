@@ -35,7 +35,7 @@ def test_pseudonyms_are_what_the_manual_says():
     subnet = reference(b"subnet", ipaddress.ip_address("2001:db8:0:1::").packed)
     assert pseudonyms.subnet_ids(b"k" * 32, ["2001:db8:0:1::9", "192.0.2.7"]) == [subnet, -1]
     cookie = reference(b"cookie", xxhash.xxh3_128_digest(b"abc"))
-    assert pseudonyms.cookie_ids(b"k" * 32, ["abc"]) == [cookie]
+    assert pseudonyms.text_ids(b"k" * 32, "cookie", ["abc"]) == [cookie]
 
 
 def test_networks_agree_with_the_standard_library():
@@ -109,7 +109,7 @@ def test_headers_give_purpose_language_and_cookie(site):
         with_fields("-", "document", "-", "grid=abc"),
         source=f"log_format = '{log_format}'\ncookie_name = 'id'",
     )
-    [cookie] = pseudonyms.cookie_ids(site.project.key, ["abc"])
+    [cookie] = pseudonyms.text_ids(site.project.key, "cookie", ["abc"])
     assert requests.select("purpose", "properties", "cookie_id").rows() == [
         ("prefetch", '{"language":"nl-nl"}', cookie),
         ("resource", None, cookie),

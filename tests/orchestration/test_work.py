@@ -13,7 +13,8 @@ from pipeline.orchestration.runs import STAGES, Run, dag_id_of, run_of
 from pipeline.orchestration.work import Work
 from pipeline.simulation import simulate_logs
 from pipeline.steps.building import Builder
-from pipeline.steps.planner import STEP_BY_NAME, Planner
+from pipeline.steps.planner import Planner
+from pipeline.steps.registry import STEP_BY_NAME
 from tests.orchestration.tables import assert_same_tables
 from tests.support import Site
 

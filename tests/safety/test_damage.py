@@ -8,8 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from pipeline.errors import DataError
-from pipeline.shortages import explanation
+from pipeline.errors import DataError, explanation
 from pipeline.warehouse.ledger import read_ledger
 from pipeline.warehouse.parquet import write_parquet
 from tests.safety.contents import copy_of, day_files, litter, ordinary_day, tables

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from pipeline.errors import DataError
-from pipeline.steps import planner as planning
+from pipeline.steps import registry
 from tests.safety.contents import (
     day,
     files_holding,
@@ -62,14 +62,14 @@ def test_it_ends_as_if_they_had_never_come(built, two_days):
 def test_it_reaches_the_last_good_files_of_a_failed_day(built, monkeypatch):
     built.write("them.log", *their_visits(10))
     built.call("run")
-    signs, step = traces(built), planning.STEP_BY_NAME["sessions"]
+    signs, step = traces(built), registry.STEP_BY_NAME["sessions"]
 
     def fail_on_the_tenth(job):
         if job.day == day(10):
             raise DataError("planted")
         step.build(job)
 
-    monkeypatch.setitem(planning.STEP_BY_NAME, "sessions", replace(step, build=fail_on_the_tenth))
+    monkeypatch.setitem(registry.STEP_BY_NAME, "sessions", replace(step, build=fail_on_the_tenth))
     assert "Erased 10 requests" in built.call("erase", "--ip", THEM, "--yes", status=1).stderr
     assert files_holding(built, *signs) == TOMBSTONES
     assert states(built) == ["failed", "provisional"]

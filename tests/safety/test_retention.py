@@ -2,9 +2,10 @@ from dataclasses import replace
 
 import pipeline
 from pipeline.errors import DataError
-from pipeline.steps import planner as planning
+from pipeline.steps import registry
 from pipeline.steps.building import open_builder
-from pipeline.steps.planner import Planner, Task
+from pipeline.steps.planner import Planner
+from pipeline.steps.step import Task
 from pipeline.steps.tidying import complete_removals
 from tests.safety.contents import day, day_files, files_holding, litter, ordinary_day, states, visit
 
@@ -88,8 +89,8 @@ def test_a_failed_day_does_not_wait(site, monkeypatch):
     def fail(job):
         raise DataError("planted")
 
-    step = planning.STEP_BY_NAME["sessions"]
-    monkeypatch.setitem(planning.STEP_BY_NAME, "sessions", replace(step, build=fail))
+    step = registry.STEP_BY_NAME["sessions"]
+    monkeypatch.setitem(registry.STEP_BY_NAME, "sessions", replace(step, build=fail))
     site.configure(TWO_DAYS)
     site.write("10.log", *ordinary_day(10))
     site.call("run", status=1)

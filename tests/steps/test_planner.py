@@ -5,10 +5,12 @@ from datetime import date
 
 import pytest
 
-from pipeline.steps import planner as planning
+from pipeline.steps import registry
 from pipeline.steps.building import open_builder
-from pipeline.steps.planner import Planner, Task
+from pipeline.steps.planner import Planner
 from pipeline.steps.running import run_steps
+from pipeline.steps.settled import QuickPlanner
+from pipeline.steps.step import LOOK_AHEAD, Calendar, Task, start_microsecond
 from tests.support import Site, hit, last_hit
 
 
@@ -54,6 +56,37 @@ def test_a_lost_output_is_rebuilt_and_nothing_after_it(site, damage):
     assert build(site).built == [Task("sessions", day(10))]
 
 
+def test_days_taken_on_trust_are_those_that_a_full_plan_finds_fresh(site):
+    write_days(site, 10, 11, 12, 13, 14, 17)
+    run_steps(site.project)
+    warehouse = site.folder / "warehouse"
+    changes = [
+        (lambda: write_days(site, 18), day(15)),
+        (lambda: write_days(site, 15), day(12)),
+        (lambda: (warehouse / "metrics/day=2026-03-14/metrics.parquet").unlink(), day(11)),
+        (lambda: (site.folder / "reports/2026-03-10.html").unlink(), date.min),
+        (lambda: site.configure("[bots]\nby_behaviour = false"), date.min),
+    ]
+    for change, fresh_before in changes:
+        change()
+        quick = QuickPlanner(site.project)
+        assert quick.fresh_before == fresh_before
+        assert quick.due() == Planner(site.project).due() != []
+        if fresh_before > date.min:
+            run_steps(site.project)
+            assert not Planner(site.project).due()
+
+
+def test_no_step_looks_further_ahead_than_is_trusted(site):
+    site.configure("[sessions]\ngap_minutes = 720")
+    settings, days = site.project.settings, [day(number) for number in range(1, 31)]
+    last_seen = day(10) + LOOK_AHEAD
+    so_far = Calendar(days[: last_seen.day], start_microsecond(last_seen, settings))
+    later = Calendar(days, start_microsecond(day(30), settings))
+    for step in registry.STEPS:
+        assert step.needs(settings, so_far, day(9)) == step.needs(settings, later, day(9))
+
+
 def test_a_copied_project_is_fresh(site, tmp_path):
     write_days(site, 10)
     build(site)
@@ -86,14 +119,14 @@ def test_a_result_from_older_inputs_is_not_published(site):
 def test_a_failed_check_stops_its_day_and_keeps_the_last_good_partition(site, monkeypatch):
     write_days(site, 10, 11)
     build(site)
-    step = planning.STEP_BY_NAME["sessions"]
+    step = registry.STEP_BY_NAME["sessions"]
 
     def build_twice_over(job):
         job.shard_pieces = {"sessions": job.shard_pieces["sessions"] * (1 + (job.day == day(10)))}
         step.build(job)
 
     with monkeypatch.context() as patch:
-        patch.setitem(planning.STEP_BY_NAME, "sessions", replace(step, build=build_twice_over))
+        patch.setitem(registry.STEP_BY_NAME, "sessions", replace(step, build=build_twice_over))
         site.configure("[sessions]\ngap_minutes = 20")
         message = site.call("run", status=1).stderr
         states = [row["state"] for row in site.json("status")]

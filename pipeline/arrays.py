@@ -1,4 +1,4 @@
-"""Small operations on runs of sorted keys."""
+"""Small operations on arrays that NumPy lacks."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,3 +58,17 @@ def largest(table: Floats, count: int) -> tuple[Ints, Floats]:
         values[:, rank] = table[rows, best]
         table[rows, best] = -1
     return columns, values
+
+
+def scramble(values: np.ndarray) -> np.ndarray:
+    """SplitMix64's output function, in place."""
+    values ^= values >> 30
+    values *= np.uint64(0xBF58476D1CE4E5B9)
+    values ^= values >> 27
+    values *= np.uint64(0x94D049BB133111EB)
+    values ^= values >> 31
+    return values
+
+
+def logistic(log_odds: np.ndarray) -> np.ndarray:
+    return 1 / (1 + np.exp(-np.clip(log_odds, -30, 30)))

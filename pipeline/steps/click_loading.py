@@ -18,7 +18,6 @@ from pipeline.click.model import DayModels, probabilities_of, scores_of
 from pipeline.errors import DataError, UsageError
 from pipeline.steps.models import STAND_IN_DAYS, STORED
 from pipeline.steps.planner import Planner
-from pipeline.steps.stored import stored_files
 from pipeline.warehouse.project import Project
 
 SCORED = pa.schema(
@@ -109,7 +108,7 @@ def _required(planner: Planner, last_day: date | None) -> ClickModel:
 def _latest(planner: Planner, last_day: date | None) -> ClickModel | None:
     def newest_first() -> Iterator[DayModels]:
         for day in reversed(planner.calendar.days):
-            for file in stored_files(planner, STORED, day) if day <= (last_day or day) else ():
+            for file in planner.stored_files(STORED, day) if day <= (last_day or day) else ():
                 yield DayModels.from_json(json.loads(file.read_bytes()))
 
     champion = latest_entrants(islice(newest_first(), STAND_IN_DAYS)).get("champion")
