@@ -9,6 +9,7 @@ import ctypes
 import gc
 import os
 import sys
+from functools import cache
 
 # glibc's M_TRIM_THRESHOLD, M_MMAP_MAX and M_ARENA_MAX: one heap, which NumPy and Arrow share.
 HEAP_OPTIONS = {-1: 2**31 - 1, -4: 0, -8: 1}
@@ -37,6 +38,13 @@ def tune_process() -> None:
     sys.setswitchinterval(0.0005)
     # Nor need they be searched for garbage when the process ends.
     atexit.register(gc.freeze)
+
+
+@cache
+def note_libraries_loaded() -> None:
+    """Leave their objects alone from now on, and collect often: a cycle may hold large arrays."""
+    gc.freeze()
+    gc.set_threshold(2000)
 
 
 def release_freed_memory(budget: int) -> None:

@@ -10,6 +10,7 @@ from pipeline.steps.building import Outcome, open_builder
 from pipeline.steps.planner import Planner
 from pipeline.steps.registry import STEP_BY_NAME
 from pipeline.steps.step import Task
+from pipeline.tuning import note_libraries_loaded
 from pipeline.warehouse.checks import load_judge
 
 # Part of each task is Python, so more threads would mostly wait for the interpreter.
@@ -29,6 +30,7 @@ def build_tasks(
     budget = project.settings.memory - MEMORY_OF_LIBRARIES
     # Two threads that import the same libraries at once can see them half made.
     load_judge()
+    note_libraries_loaded()
 
     def fits(task: Task) -> bool:
         return not running or sum(_memory(planner, t) for t in (task, *running.values())) <= budget

@@ -121,9 +121,10 @@ def _describe(database: DuckDBPyConnection, table: str) -> None:
     database.execute(
         f'comment on view "{table}" is {literal(f"{described.grain} {described.description}")}'
     )
-    present = set(database.sql(f'from "{table}"').columns)
-    descriptions = dict.fromkeys(present, described.open_description)
-    descriptions |= {column.name: column.description for column in described.columns}
+    descriptions = {column.name: column.description for column in described.columns}
+    # Asking a view for its columns lists every day's files.
+    present = database.sql(f'from "{table}"').columns if described.open_prefix else descriptions
     for name in present:
         column = name.replace('"', '""')
-        database.execute(f'comment on column "{table}"."{column}" is {literal(descriptions[name])}')
+        description = descriptions.get(name, described.open_description)
+        database.execute(f'comment on column "{table}"."{column}" is {literal(description)}')
