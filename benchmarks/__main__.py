@@ -20,6 +20,7 @@ def topics(given: argparse.Namespace) -> dict[str, list[str | Path]]:
         "click": [data, *peers],
         "next_page": [data],
         "report": [data],
+        "limits": [logs],
         "readers": [],
         "airflow_backfill": [data],
         "airflow_shards": [min(logs.glob("*.log"))],

@@ -15,7 +15,7 @@ from pipeline.click.model import DayModels, Model, probabilities_of, scores_of
 from pipeline.steps.job import Job
 from pipeline.steps.models import STORED
 
-BATCH_ROWS = 2**17
+BATCH_ROWS = 2**18
 BLIND = "champion_without_history"
 QUESTIONS = {
     "patterns": ("nb_augmented", "nb_original"),

@@ -112,9 +112,9 @@ def _table(path):
 
 def _transactions(path):
     from pipeline.patterns.transaction_files import TransactionFile
-    from pipeline.patterns.transactions import Vocabulary
+    from pipeline.patterns.transactions import ItemNumbering
 
-    list(TransactionFile(path, Vocabulary()).batches())
+    list(TransactionFile(path, ItemNumbering()).batches())
 
 
 def _visits(path):
