@@ -66,7 +66,7 @@ def small(blog: Path, scratch: Path) -> Iterator[Row]:
     command = (CLICKSIFT, "--project", scratch / "blog")
     count = "select count(*) from landings"
     python = f"import pipeline; pipeline.connect({str(scratch / 'blog')!r}).sql({count!r}).show()"
-    yield single("`run`, the blog's 34 days", cost_of(*command, "run", blog))
+    yield single("`run`, the blog", cost_of(*command, "run", blog))
     yield repeated("`run`, nothing new", *command, "run", blog)
     yield repeated("`status`", *command, "status")
     yield repeated("`sql`, a count", *command, "sql", count)
