@@ -97,6 +97,8 @@ def _recurring_starts(
     """Where a stretch starts with a request that another log has: its log and line, that other
     log, and how many lines further the request is there."""
     starts = _doubtful_starts(ledger, stretches, new)
+    if starts.is_empty():
+        return []
     instants = starts["instant"].unique().sort()
     files = [
         store.fetch(part.key)
@@ -157,12 +159,12 @@ def _doubtful_starts(
         {"other_id": int, "oldest": int, "newest": int, "has_new": bool},
         orient="row",
     )
-    pairs = starts.join_where(
-        spans, pl.col("instant") >= pl.col("oldest"), pl.col("instant") <= pl.col("newest")
+    instant = pl.col("instant")
+    pairs = pl.concat(
+        some.join_where(others, instant >= pl.col("oldest"), instant <= pl.col("newest"))
+        for some, others in ((starts.filter("is_new"), spans), (starts, spans.filter("has_new")))
     )
-    doubtful = pairs.filter(
-        pl.col("log_id") != pl.col("other_id"), pl.col("is_new") | pl.col("has_new")
-    )
+    doubtful = pairs.filter(pl.col("log_id") != pl.col("other_id"))
     return doubtful.select("stretch_id", "instant").unique()
 
 
