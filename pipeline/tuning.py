@@ -33,11 +33,15 @@ def tune_process() -> None:
         os.environ.setdefault(name, value)
     for option in HEAP_OPTIONS.items():
         _set_heap_option(*option)
-    # The libraries make millions of objects that live on, and threads hand over often.
-    gc.set_threshold(200_000)
+    # Threads hand over often.
     sys.setswitchinterval(0.0005)
-    # Nor need they be searched for garbage when the process ends.
+    # The libraries' objects need not be searched for garbage when the process ends.
     atexit.register(gc.freeze)
+
+
+def collect_rarely() -> None:
+    """Until `note_libraries_loaded`: imports make millions of objects that live on."""
+    gc.set_threshold(200_000)
 
 
 @cache

@@ -15,6 +15,7 @@ from pipeline.cli.output import format_option, print_records, say
 from pipeline.cli.progress import progress_bar
 from pipeline.errors import UsageError
 from pipeline.report.wording import counted
+from pipeline.tuning import collect_rarely
 
 if TYPE_CHECKING:
     from pipeline.warehouse.project import Project
@@ -40,6 +41,7 @@ def run(
     """
     if first and last and first > last:
         raise UsageError("--from is later than --to.")
+    collect_rarely()
     all_read = read_logs(project, logs, on_new_lines=_load_checks)
     all_whole = _inspect_files(project, verify)
     all_built = build_days(

@@ -17,6 +17,7 @@ from pipeline.ingest.parts import (
     remove_rows,
     scan_part,
     scan_stretches,
+    skip_requests,
 )
 from pipeline.ingest.reading import Outcome
 from pipeline.ingest.summary import IngestSummary, listed
@@ -217,15 +218,10 @@ class _Change:
                 self._ledger.parts.append(replace(part, stretch_ids=left, digest=""))
 
     def _skip(self, stretches: list[Stretch], condition: pl.Expr) -> int:
-        """Remove the requests that meet the condition. Their lines count as skipped."""
         ids = {each.stretch_id for each in stretches}
         parts = parts_of(self._ledger, ids, "requests")
         condition &= pl.col("stretch_id").is_in(ids)
-        removed = remove_rows(self._store, self._ledger, parts, condition)
-        for stretch in stretches:
-            stretch.accepted -= removed[stretch.stretch_id]
-            stretch.skipped += removed[stretch.stretch_id]
-        return removed.total()
+        return skip_requests(self._store, self._ledger, parts, condition, stretches)
 
     def _drop(self, stretches: list[Stretch]) -> None:
         self._dropped.update(stretch.stretch_id for stretch in stretches)

@@ -169,6 +169,21 @@ def remove_rows(
     return removed
 
 
+def skip_requests(
+    store: Store,
+    ledger: Ledger,
+    parts: Iterable[Part],
+    condition: pl.Expr,
+    stretches: Iterable[Stretch],
+) -> int:
+    """Remove the requests that meet the condition. Their lines count as skipped."""
+    removed = remove_rows(store, ledger, parts, condition)
+    for stretch in stretches:
+        stretch.accepted -= removed[stretch.stretch_id]
+        stretch.skipped += removed[stretch.stretch_id]
+    return removed.total()
+
+
 def merge_small_parts(store: Store, ledger: Ledger, like: Iterable[Part]) -> None:
     """Frequent ingests would otherwise leave a day in hundreds of files."""
     small: dict[tuple[str, date], list[Part]] = {(part.table_name, part.day): [] for part in like}

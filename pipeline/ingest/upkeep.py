@@ -43,7 +43,7 @@ def remove_requests(project: Project, bars: Iterable[Bar]) -> int:
 
     Their lines count as skipped. The files that held them are deleted at once.
     """
-    from pipeline.ingest.parts import remove_rows
+    from pipeline.ingest.parts import skip_requests
     from pipeline.ingest.records import barred
 
     store, bars = project.store, tuple(bars)
@@ -51,13 +51,10 @@ def remove_requests(project: Project, bars: Iterable[Bar]) -> int:
         ledger = read_ledger(store)
         ledger.bars = list(dict.fromkeys([*ledger.bars, *bars]))
         parts = [part for part in ledger.parts if part.table_name == "requests"]
-        removed = remove_rows(store, ledger, parts, barred(bars))
-        for stretch in ledger.stretches:
-            stretch.accepted -= removed[stretch.stretch_id]
-            stretch.skipped += removed[stretch.stretch_id]
+        removed = skip_requests(store, ledger, parts, barred(bars), ledger.stretches)
         write_ledger(store, ledger)
         sweep(store, ledger, spare_leased=False)
-    return removed.total()
+    return removed
 
 
 def begin_repair(store: Store, ledger: Ledger) -> list[Part]:

@@ -36,8 +36,6 @@ class Planner(Inventory):
         super().__init__(project)
         self._states: dict[Task, State] = {}
         self._needs: dict[Task, Needs] = {}
-        self.fresh_before = date.min
-        """Earlier days are taken to be fresh. `settled.py` knows when that is safe."""
 
     def needs(self, task: Task) -> Needs:
         if task not in self._needs:
@@ -77,8 +75,6 @@ class Planner(Inventory):
 
     def state(self, task: Task) -> State:
         """A failure blocks the later steps of its own day only; other days do without it."""
-        if task.day < self.fresh_before:
-            return "fresh"
         if task not in self._states:
             self._states[task] = self._work_out_state(task)
         return self._states[task]

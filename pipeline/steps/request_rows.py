@@ -11,7 +11,6 @@ import pyarrow.parquet as pq
 
 from pipeline.attributes.columns import CODED_TEXT, without_unused
 
-# More would only wait for memory.
 THREADS = 2
 
 

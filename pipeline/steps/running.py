@@ -35,9 +35,11 @@ def run_steps(
     """A day that fails is reported, and the other days go on."""
     tidy(project)
     summary, planner = RunSummary(), QuickPlanner(project)
-    if planner.is_settled() and not complete_removals(project):
-        refresh_catalog(project)
-        return summary
+    if planner.is_settled():
+        if not complete_removals(project):
+            refresh_catalog(project)
+            return summary
+        planner = QuickPlanner(project)
     while True:
         days = {day for day in planner.calendar.days if first_day <= day <= last_day}
         tasks = [task for task in planner.due(days, stages) if task not in summary.failures]

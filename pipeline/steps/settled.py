@@ -10,10 +10,10 @@ from operator import eq
 
 import xxhash
 
-from pipeline.steps.planner import Planner
+from pipeline.steps.planner import Planner, State
 from pipeline.steps.registry import PRODUCERS, STEP_BY_NAME
 from pipeline.steps.report_index import INDEX_KEY
-from pipeline.steps.step import LOOK_AHEAD
+from pipeline.steps.step import LOOK_AHEAD, Task
 from pipeline.warehouse.layout import RECORD_TABLES, output_key, receipt_key
 from pipeline.warehouse.project import Project
 
@@ -29,8 +29,12 @@ class QuickPlanner(Planner):
         self._noted_marks = (
             (project.store.read(SETTLED_KEY) or b"").decode(errors="replace").split()
         )
+        self.fresh_before = date.min
         if unchanged := sum(takewhile(bool, map(eq, self._marks, self._noted_marks))):
             self.fresh_before = self.calendar.days[unchanged - 1] - LOOK_AHEAD
+
+    def state(self, task: Task) -> State:
+        return "fresh" if task.day < self.fresh_before else super().state(task)
 
     def is_settled(self) -> bool:
         """Whether nothing has changed since a run left nothing to do."""

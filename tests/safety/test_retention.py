@@ -5,6 +5,7 @@ from pipeline.errors import DataError
 from pipeline.steps import registry
 from pipeline.steps.building import open_builder
 from pipeline.steps.planner import Planner
+from pipeline.steps.running import run_steps
 from pipeline.steps.step import Task
 from pipeline.steps.tidying import complete_removals
 from tests.safety.contents import day, day_files, files_holding, litter, ordinary_day, states, visit
@@ -110,3 +111,15 @@ def test_a_task_that_an_expiry_overtakes_publishes_nothing(built, set_today):
         outcomes = [builder.finish(before, task, 1) for task in tasks]
     assert outcomes == ["fresh", "superseded"]
     assert built.value("select min(day) from sessions") == day(11)
+
+
+def test_an_expiry_alone_starts_no_task(built, set_today):
+    built.configure(TWO_DAYS)
+    set_today(12)
+    built.call("run")
+
+    set_today(13)
+    started = []
+    run_steps(built.project, on_task=lambda task, *_: started.append(task))
+    assert started == []
+    assert "expired" in (built.folder / "reports/index.html").read_text()
