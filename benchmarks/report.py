@@ -66,7 +66,7 @@ def measure(project: Project, logs: Sequence[Path]) -> list[str]:
             report[task.day] += seconds * (task in report_tasks)
     write_index(planner)
     unchanged = cpu_seconds(partial(write_index, planner))
-    largest = max(page.stat().st_size for page in project.reports.local.glob("*.html"))
+    largest = max(page.stat().st_size for page in project.reports.store.local.glob("*.html"))
     return [
         str(len(days)),
         f"{median(map(planner.request_count, days)):,.0f}",

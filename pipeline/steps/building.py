@@ -140,7 +140,7 @@ class Builder:
             outputs = {}
             for name, digest in digests.items():
                 home, key = planner.location(name, task.day)
-                home.publish(job.path(name), key)
+                (store if home is store else self.project.reports).publish(job.path(name), key)
                 outputs[name] = {"digest": digest, "stamp": home.stamp(key)}
             receipt = {"fingerprint": fingerprint, "outputs": outputs}
             store.write(receipt_key(*task), json.dumps(receipt).encode())

@@ -82,7 +82,7 @@ class Inventory:
 
     def location(self, output: str, day: date) -> tuple[Store, str]:
         if output.startswith("report."):
-            return self.project.reports, report_key(output, day)
+            return self.project.reports.store, report_key(output, day)
         return self.project.store, output_key(output, day)
 
     def published_days(self, output: str, days: Sequence[date] | None = None) -> list[date]:

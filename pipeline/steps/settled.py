@@ -51,7 +51,7 @@ class QuickPlanner(Planner):
             self.project.store.write(SETTLED_KEY, "\n".join(marks).encode())
 
     def _day_marks(self) -> list[str]:
-        store, reports = (self._survey(one) for one in (self.project.store, self.project.reports))
+        store, reports = map(self._survey, (self.project.store, self.project.reports.store))
         revisions = [(step.name, step.revision) for step in STEP_BY_NAME.values()]
         shared = _mark(self.project.settings.model_dump_json(), revisions)
         marks = []

@@ -102,7 +102,7 @@ def restamp(planner: Planner) -> None:
 
 def _sweep_scratch(project: Project) -> None:
     project.store.sweep_scratch()
-    project.reports.sweep_scratch()
+    project.reports.store.sweep_scratch()
 
 
 def _sweep_pieces_and_failures(planner: Planner) -> None:
@@ -130,6 +130,11 @@ def _awaited(planner: Planner, step: str, day: str) -> str | None:
     return None if planner.is_published(task, fingerprint) else fingerprint
 
 
+def _keys_of(day: str) -> set[str]:
+    outputs = {output_key(output, day) for output in PRODUCERS}
+    return outputs | {receipt_key(step, day) for step in STEP_BY_NAME}
+
+
 def _sweep_vanished_days(planner: Planner) -> None:
     project = planner.project
     kept = {str(day) for day in planner.calendar.days}
@@ -138,7 +143,9 @@ def _sweep_vanished_days(planner: Planner) -> None:
         key: day
         for folder in sorted(folders | {"receipts"})
         for key in project.store.keys(folder)
-        if (day := key.split("/")[1].removeprefix("day="))[0].isdigit() and day not in kept
+        if (day := key.split("/")[1].removeprefix("day="))[0].isdigit()
+        and day not in kept
+        and key in _keys_of(day)
     }
     # The reports go first: once the orphans are gone, nothing says that they are ours.
     for day in set(orphans.values()):

@@ -15,6 +15,7 @@ from pipeline.errors import DataError, UsageError
 from pipeline.settings import Settings, load_settings, project_folder
 from pipeline.warehouse.layout import LEDGER_KEY
 from pipeline.warehouse.ledger import INGEST_LOCK, Ledger, read_ledger, write_ledger
+from pipeline.warehouse.pages import LIST_KEY, Pages, refuse_if_occupied
 from pipeline.warehouse.storage import open_store
 
 FORMAT_VERSION = 1
@@ -35,7 +36,7 @@ class Project:
         self.folder = project_folder(folder)
         self.settings = settings or load_settings(self.folder)
         self.store = open_store(self.settings.warehouse, self.folder, self.settings.cache)
-        self.reports = open_store(self.settings.reports, self.folder, self.settings.cache)
+        self.reports = Pages(open_store(self.settings.reports, self.folder, self.settings.cache))
         self.checked_files: set[tuple[str, str]] = set()
         """Those whose content has been compared with their receipt."""
         if stored := self._stored_format():
@@ -64,6 +65,7 @@ class Project:
 
     def prepare(self) -> None:
         """Create the warehouse if need be, and make sure that this key may write to it."""
+        self._claim_folders()
         described = {
             "format_version": FORMAT_VERSION,
             "timezone": self.settings.timezone,
@@ -83,6 +85,18 @@ class Project:
             stored["copies_valid_from"] = max(used_before, stored.get("copies_valid_from", 0))
             self._write_format(stored)
         self._forget_copies(stored["copies_valid_from"])
+
+    def _claim_folders(self) -> None:
+        if not self.exists:
+            self.reports.refuse_if_foreign()
+            with self.store.lock(INGEST_LOCK):
+                if not self.exists:
+                    refuse_if_occupied(self.store, "warehouse", own=[LEDGER_KEY])
+        elif not self.reports.stamp(LIST_KEY):
+            receipts = (key.split("/") for key in self.store.keys("receipts"))
+            days = [key[1] for key in receipts if key[-1] == "report.json"]
+            stems = [*days, "index", "experiment-offline", "experiment-online"] if days else []
+            self.reports.adopt(f"{stem}.{kind}" for stem in stems for kind in ("html", "json"))
 
     def _forget_copies(self, used_before: float) -> None:
         note = self.store.local / FORGOTTEN_FILE

@@ -68,7 +68,7 @@ def litter(site):
         *(key for key in parts if key not in listed and "day=2" in key),
         *(key for name in ("pieces", "failures", "erasures") for key in store.keys(name)),
         *store.keys(".scratch"),
-        *site.project.reports.keys(".scratch"),
+        *site.project.reports.store.keys(".scratch"),
     ]
 
 

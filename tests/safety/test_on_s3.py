@@ -22,7 +22,7 @@ def test_erasure_reaches_the_bucket_and_the_cache_of_another_machine(
 
     monkeypatch.setenv("CLICKSIFT_CACHE", str(site.folder / "other"))
     project = site.project
-    for store in (project.store, project.reports):
+    for store in (project.store, project.reports.store):
         assert [store.fetch(key) for key in store.keys("")]
     assert files_holding(site, "qz-") == []
     assert site.value("select count(*) from requests") == len(ordinary_day(10))
