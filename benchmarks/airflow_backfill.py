@@ -11,14 +11,13 @@ from pathlib import Path
 import click
 import psutil
 
+from pipeline.engine.step import Task
 from pipeline.ingest.intake import ingest
 from pipeline.orchestration.launcher import HOME, local_airflow
+from pipeline.runs.running import run_steps
 from pipeline.settings import SETTINGS_FILE
 from pipeline.steps.models import TRAINING
-from pipeline.steps.planner import Planner
-from pipeline.steps.registry import STEPS
-from pipeline.steps.running import run_steps
-from pipeline.steps.step import Task
+from pipeline.steps.registry import STEPS, plan
 from pipeline.warehouse.project import Project
 
 ORDERS = {
@@ -37,7 +36,7 @@ def new_project(folder: Path, log: Path) -> Project:
 
 def digests(project: Project, days: list[date]) -> list[object]:
     """Of the content of every output of these days."""
-    planner = Planner(project)
+    planner = plan(project)
     receipts = (planner.receipt(Task(step.name, day)) for step in STEPS for day in days)
     return [
         receipt and [output["digest"] for output in receipt["outputs"].values()]
@@ -80,7 +79,7 @@ def main(data: Path, count: int, orders: tuple[str, ...]) -> None:
         reference = new_project(Path(scratch) / "command", log)
         started = time.monotonic()
         ingest(reference)
-        days = list(Planner(reference).calendar.days[:count])
+        days = list(plan(reference).calendar.days[:count])
         run_steps(reference, last_day=days[-1])
         plain = time.monotonic() - started
         print(f"{len(days)} days with logs, of {(days[-1] - days[0]).days + 1} calendar days.\n")

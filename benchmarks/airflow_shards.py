@@ -9,13 +9,12 @@ from pathlib import Path
 import click
 
 from benchmarks.processes import Cost, timed
+from pipeline.engine.building import open_builder
+from pipeline.engine.step import Shard, Task
 from pipeline.ingest.intake import ingest
+from pipeline.quality.checks import load_judge
 from pipeline.settings import SETTINGS_FILE
-from pipeline.steps.building import open_builder
-from pipeline.steps.planner import Planner
-from pipeline.steps.registry import STEPS
-from pipeline.steps.step import Shard, Task
-from pipeline.warehouse.checks import load_judge
+from pipeline.steps.registry import STEPS, plan
 from pipeline.warehouse.project import Project
 
 SHARDS = 2
@@ -28,7 +27,7 @@ def run_task(folder: Path, step: str | None, shard: Shard | None, merged: int) -
     project = Project(folder)
 
     def build(name: str) -> None:
-        planner = Planner(project)
+        planner = plan(project)
         task = Task(name, planner.calendar.days[0])
         with open_builder(project) as builder:
             if shard:
@@ -60,7 +59,7 @@ def main(log: str) -> None:
             for label, step, shard, merged in tasks:
                 _, seconds, megabytes = pool.submit(run_task, folder, step, shard, merged).result()
                 print(f"| {label} | {seconds:.2f} | {megabytes / 1000:.2f} |", flush=True)
-        planner = Planner(Project(folder))
+        planner = plan(Project(folder))
         count = planner.request_count(planner.calendar.days[0])
         size = sum(file.stat().st_size for file in folder.glob("warehouse/requests/*/*"))
         print(f"\n{count:,} requests, stored in {size / 10**6:.0f} MB.")

@@ -19,8 +19,7 @@ import click
 from pipeline.ingest.intake import ingest
 from pipeline.orchestration.runs import dag_id_of
 from pipeline.settings import SETTINGS_FILE
-from pipeline.steps.planner import Planner
-from pipeline.steps.registry import STEPS
+from pipeline.steps.registry import STEPS, plan
 from pipeline.warehouse.layout import receipt_key
 from pipeline.warehouse.project import Project
 
@@ -59,7 +58,7 @@ def main(log: str, shards: int) -> None:
         (folder / SETTINGS_FILE).write_text(settings)
         project = Project(folder)
         ingest(project)
-        planner = Planner(project)
+        planner = plan(project)
         day = planner.calendar.days[0]
         rounds = []
         with native_stack(folder, folder, CLICKSIFT_KEY=key, TASKS_PER_WORKER="1") as stack:

@@ -15,12 +15,11 @@ import pandas as pd
 from duckdb import DuckDBPyConnection
 from sklearn.metrics import log_loss, roc_auc_score
 
+from pipeline.engine.building import open_builder
+from pipeline.engine.step import Task
 from pipeline.ingest.intake import ingest
-from pipeline.steps.building import open_builder
 from pipeline.steps.models import EVALUATION
-from pipeline.steps.planner import Planner
-from pipeline.steps.registry import STEPS
-from pipeline.steps.step import Task
+from pipeline.steps.registry import STEPS, plan
 from pipeline.warehouse.catalog import connect
 from pipeline.warehouse.project import Project
 
@@ -46,7 +45,7 @@ def build(folder: Path, settings: str) -> dict[str, float]:
     (folder / "clicksift.toml").write_text(settings, encoding="utf-8")
     project, seconds = Project(folder), {}
     ingest(project)
-    planner = Planner(project)
+    planner = plan(project)
     with open_builder(project) as builder:
         for step in STEPS[: STEPS.index(EVALUATION) + 1]:
             for day in planner.calendar.days:

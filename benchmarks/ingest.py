@@ -20,8 +20,8 @@ import polars as pl
 from isal import igzip
 
 from benchmarks.processes import Cost, print_table, timed
+from pipeline.ingest.formats.scanner import scan
 from pipeline.ingest.intake import ingest
-from pipeline.ingest.scanner import scan
 from pipeline.tuning import tune_process
 from pipeline.warehouse.project import Project
 

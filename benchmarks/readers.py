@@ -17,10 +17,11 @@ import duckdb
 import pipeline
 from benchmarks.processes import print_table
 from pipeline.ingest.intake import ingest
+from pipeline.runs.running import run_steps
 from pipeline.settings import Settings
-from pipeline.settings.traffic import GoalSettings, SessionSettings
+from pipeline.settings.goals import ClickGoal
+from pipeline.settings.traffic import SessionSettings
 from pipeline.simulation import simulate_logs
-from pipeline.steps.running import run_steps
 from pipeline.warehouse.layout import output_key
 from pipeline.warehouse.project import Project
 
@@ -29,7 +30,7 @@ TABLES = ("sessions", "landings")
 QUERY = "select count(*), sum(session_id), count_if(clicked), sum(hash(started_at)) from {}"
 CHANGES = {
     "Other rows": (Settings(), Settings(sessions=SessionSettings(gap_minutes=1))),
-    "Other labels": (Settings(), Settings(goal=GoalSettings(reach=("/shop",)))),
+    "Other labels": (Settings(), Settings(goal=ClickGoal(reach=("/shop",)))),
     "Other rows, 3 shards": (
         Settings(shards=3),
         Settings(shards=3, sessions=SessionSettings(gap_minutes=1)),

@@ -15,12 +15,12 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.processes import timed
+from pipeline.engine.building import open_builder
 from pipeline.ingest.intake import ingest
 from pipeline.report.index import IndexDay, index_html
+from pipeline.runs.report_index import write_index
 from pipeline.simulation import simulate_logs
-from pipeline.steps.building import open_builder
-from pipeline.steps.planner import Planner
-from pipeline.steps.report_index import write_index
+from pipeline.steps.registry import plan
 from pipeline.warehouse.project import Project
 
 INDEX_DAYS = 3 * 365
@@ -55,7 +55,7 @@ def main() -> None:
 def measure(project: Project, logs: Sequence[Path]) -> list[str]:
     """Medians leave out the first day, which pays for imports and has no model to judge."""
     ingest(project, [str(log.resolve()) for log in logs])
-    planner = Planner(project)
+    planner = plan(project)
     days = planner.calendar.days
     report, whole = dict.fromkeys(days, 0.0), dict.fromkeys(days, 0.0)
     report_tasks = set(planner.due()) - set(planner.due(stages=["warehouse", "model"]))

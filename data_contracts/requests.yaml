@@ -102,6 +102,41 @@ schema:
         logicalType: string
         physicalType: varchar
         description: Further fields that models may use, as a flat JSON object of texts.
+      - name: route_id
+        logicalType: integer
+        physicalType: bigint
+        description: >-
+          Keyed pseudonym of the query or #/route that names the page, if it is not kept as text.
+      - name: click_tag
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          The name of an advertiser's click id in the query, like gclid; never its value.
+      - name: is_anonymous
+        logicalType: boolean
+        physicalType: boolean
+        description: >-
+          True if the row has no identity at all, so that it is a visitor of its own.
+      - name: event
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          The name of a tracker's event; null for a request or a page view.
+      - name: value
+        logicalType: number
+        physicalType: double
+        description: >-
+          What the event is worth.
+      - name: order_id
+        logicalType: integer
+        physicalType: bigint
+        description: >-
+          Keyed pseudonym of the event's order.
+      - name: source
+        logicalType: integer
+        physicalType: smallint
+        description: >-
+          Which of the sources in the settings the row was read for, counted from 0.
       - name: server
         logicalType: string
         physicalType: varchar

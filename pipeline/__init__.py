@@ -5,8 +5,8 @@ from typing import Any
 
 _HOMES = {
     "connect": "pipeline.warehouse.catalog",
-    "load_model": "pipeline.steps.click_loading",
-    "load_next_page_model": "pipeline.steps.next_pages",
+    "load_model": "pipeline.serving.click_model",
+    "load_next_page_model": "pipeline.serving.next_page_model",
     "sample_patterns": "pipeline.patterns.sampling",
     "PatternFeatures": "pipeline.patterns.features",
 }

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 import pipeline
 from pipeline.cli import main
-from pipeline.steps.running import run_steps
+from pipeline.runs.running import run_steps
 from pipeline.warehouse.project import Project
 
 KEY = "a key for the tests alone"

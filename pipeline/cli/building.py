@@ -52,7 +52,7 @@ def run(
 
 def _inspect_files(project: "Project", verify: bool) -> bool:
     """Whether all is there that cannot be built again."""
-    from pipeline.steps.tidying import discard_damaged, lost_requests
+    from pipeline.runs.tidying import discard_damaged, lost_requests
 
     for url in discard_damaged(project) if verify else ():
         say(f"Note: {url} was damaged.")
@@ -80,10 +80,10 @@ def ingest(project: "Project", logs: tuple[str, ...], repair: bool) -> None:
 @project_option
 def status(project: "Project", output_format: str) -> None:
     """Show each day: complete, provisional, stale, failed, missing or expired."""
-    from pipeline.steps.settled import QuickPlanner
+    from pipeline.steps.registry import plan
     from pipeline.warehouse.catalog import refresh_catalog
 
-    days = [asdict(day) for day in QuickPlanner(project).statuses()]
+    days = [asdict(day) for day in plan(project).statuses()]
     if days:
         refresh_catalog(project)
     else:
@@ -94,7 +94,7 @@ def status(project: "Project", output_format: str) -> None:
 
 @cache
 def _load_checks() -> None:
-    from pipeline.warehouse.checks import load_judge_meanwhile
+    from pipeline.quality.checks import load_judge_meanwhile
 
     load_judge_meanwhile()
 
@@ -136,7 +136,7 @@ def read_logs(
 
 def build_days(project: "Project", first: date = date.min, last: date = date.max) -> bool:
     """Whether every day could be built."""
-    from pipeline.steps.running import run_steps
+    from pipeline.runs.running import run_steps
 
     started = time.monotonic()
     with progress_bar() as show:

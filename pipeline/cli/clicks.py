@@ -35,7 +35,7 @@ most_per_day_option = click.option(
 @project_option
 def score(project: "Project", file: Path, day: datetime | None, output_format: str) -> None:
     """The click probability of each landing in a log or table. Nothing is stored."""
-    from pipeline.steps.click_loading import score_file
+    from pipeline.serving.click_model import score_file
 
     scored, notes = score_file(project, file, _date(day))
     rows = (row.values() for batch in scored.to_batches(10_000) for row in batch.to_pylist())
@@ -65,7 +65,7 @@ def offline(
     project: "Project", day: datetime | None, train_days: int, most_per_day: int, output_format: str
 ) -> None:
     """Undersampling, coverage, sample size and classifiers, on one test day."""
-    from pipeline.steps.experiments import run_offline
+    from pipeline.experiments.studies import run_offline
 
     with progress_bar() as progress:
         results = run_offline(project, _date(day), train_days, most_per_day, progress)
@@ -94,7 +94,7 @@ def online(
     output_format: str,
 ) -> None:
     """Sliding windows, the thesis's extensions and the champion, day after day."""
-    from pipeline.steps.experiments import run_online
+    from pipeline.experiments.studies import run_online
 
     with progress_bar() as progress:
         results = run_online(project, (_date(first), _date(last)), windows, most_per_day, progress)

@@ -12,7 +12,7 @@ from pipeline.errors import UsageError
 from pipeline.report.wording import counted
 
 if TYPE_CHECKING:
-    from pipeline.steps.subjects import Identifier
+    from pipeline.privacy.subjects import Identifier
     from pipeline.warehouse.project import Project
 
 MOST_SHOWN = 20
@@ -36,9 +36,9 @@ def erase(
     All requests go of each visitor who ever used the address or cookie. Options may be
     repeated. Tombstones keep the visitors out of later ingests. The source logs are untouched.
     """
-    from pipeline.steps.erasure import order_erasure
-    from pipeline.steps.planner import Planner
-    from pipeline.steps.subjects import find_subject
+    from pipeline.privacy.erasure import order_erasure
+    from pipeline.privacy.subjects import find_subject
+    from pipeline.steps.registry import plan
 
     given: dict[Identifier, tuple[str, ...]] = {"ip": ip, "cookie": cookie, "visitor": visitor}
     named = [(kind, text.strip()) for kind, texts in given.items() for text in texts]
@@ -59,7 +59,7 @@ def erase(
 
     order_erasure(project, [bar for one in subjects for bar in one.bars])
     all_built = build_days(project)
-    planner = Planner(project)
+    planner = plan(project)
     # Days that were built on the last good files of a failed day have gone with those.
     if any(planner.state(task) == "due" for task in planner.due()):
         all_built = build_days(project)

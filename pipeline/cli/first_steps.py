@@ -15,8 +15,8 @@ from pipeline.cli.output import print_records, printable, say
 from pipeline.errors import DataError, UsageError
 
 if TYPE_CHECKING:
-    from pipeline.ingest.description import Description
     from pipeline.ingest.discovery import LogFile
+    from pipeline.ingest.formats.description import Description
     from pipeline.warehouse.project import Project
 
 MOST_FILES_DESCRIBED = 8
@@ -66,7 +66,7 @@ def check(project: "Project", logs: tuple[str, ...]) -> None:
 
 
 def _show_trial(project: "Project", files: Sequence["LogFile"]) -> None:
-    from pipeline.steps.trial import try_logs
+    from pipeline.runs.trial import try_logs
 
     described = _describe(project, files)
     formats = [
@@ -100,8 +100,8 @@ def _find(project: "Project", logs: Sequence[str]) -> list["LogFile"]:
 
 def _describe(project: "Project", files: Sequence["LogFile"]) -> dict[str, "Description"]:
     """Files spread over the list, so that a change of format or of summer time shows."""
-    from pipeline.ingest.description import describe_file
     from pipeline.ingest.discovery import sources_of
+    from pipeline.ingest.formats.description import describe_file
 
     described = {}
     for file in files[:: -(-len(files) // MOST_FILES_DESCRIBED)]:

@@ -53,7 +53,7 @@ def predict(
     output_format: str,
 ) -> None:
     """The likeliest next pages of a visit that began with these pages."""
-    from pipeline.steps.next_pages import load_next_page_model
+    from pipeline.serving.next_page_model import load_next_page_model
 
     loaded = load_next_page_model(folder, day.date() if day else None, view)
     predictions = loaded.predict(pages, top, model)

@@ -28,7 +28,7 @@ from pipeline.warehouse.project import Project
 if TYPE_CHECKING:
     import polars as pl
 
-    from pipeline.ingest.description import Description
+    from pipeline.ingest.formats.description import Description
     from pipeline.ingest.parsing import Parsed
 
 Batch = list[dict[str, Any]]
@@ -128,7 +128,7 @@ def read_requests(
 
 def describe(path: str | os.PathLike[str], source: Source | None = None) -> "Description":
     """The format found, its columns and its UTC offsets. DataError if it would be refused."""
-    from pipeline.ingest.description import describe_file
+    from pipeline.ingest.formats.description import describe_file
 
     return describe_file(log_at(path), source or Source())
 

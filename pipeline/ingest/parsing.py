@@ -14,15 +14,15 @@ import numpy as np
 import polars as pl
 
 from pipeline.errors import DataError
+from pipeline.ingest.cleaning.records import Records, Rules, to_records
 from pipeline.ingest.coded import Coded
 from pipeline.ingest.discovery import LogFile, server_of, sources_of
+from pipeline.ingest.formats.reader import REASONS, Verdict
 from pipeline.ingest.parts import part_writer
-from pipeline.ingest.reader import REASONS, Verdict
 from pipeline.ingest.reading import FileReader, Outcome, Segment
-from pipeline.ingest.records import Door, Records, to_records
 from pipeline.ingest.streams import BLOCK_BYTES, BLOCK_LINES
 from pipeline.ingest.summary import listed
-from pipeline.warehouse.ledger import Bar, Ledger, Log, Part
+from pipeline.warehouse.ledger import Ledger, Log, Part, Tombstone
 from pipeline.warehouse.project import Project
 
 LINE_BITS = 31
@@ -37,7 +37,7 @@ class Parsed:
 
     outcomes: list[Outcome]
     parts: list[Part]
-    bars: list[Bar]
+    bars: list[Tombstone]
 
 
 def parse_files(
@@ -64,7 +64,7 @@ def read_files(
     on_progress: Callable[[int], None] | None = None,
 ) -> list[Outcome]:
     doors = [
-        Door(source, project.key, project.settings.timezone, project.folder, tuple(ledger.bars))
+        Rules(source, project.key, project.settings.timezone, project.folder, tuple(ledger.bars))
         for source in sources_of(project)
     ]
     outcomes, file_reader = [Outcome(file) for file in files], FileReader(project.key, ledger)
@@ -120,7 +120,7 @@ def _blocks(segments: Iterator[Segment]) -> Iterator[list[Segment]]:
     yield from release()
 
 
-def _parse(block: list[Segment], door: Door) -> tuple[Records, np.ndarray]:
+def _parse(block: list[Segment], door: Rules) -> tuple[Records, np.ndarray]:
     reader, contents = block[0].reader, [segment.content for segment in block]
     for segment in block:
         segment.content = None

@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pipeline.errors import DataError
-from pipeline.ingest.columns import doubts
-from pipeline.ingest.detection import PARQUET, detect
 from pipeline.ingest.discovery import LogFile, open_log
+from pipeline.ingest.formats.columns import doubts
+from pipeline.ingest.formats.detection import PARQUET, detect
+from pipeline.ingest.formats.nested import NestedReader
+from pipeline.ingest.formats.reader import Reader
 from pipeline.ingest.kinship import Kin, goes_on_from, keyed_digest, keyed_number, opening_of
-from pipeline.ingest.nested import NestedReader
-from pipeline.ingest.reader import Reader
 from pipeline.ingest.streams import Text, as_utf8, count_lines, open_text
 from pipeline.settings.sources import Source
 from pipeline.warehouse.ledger import Ledger, Log, Stretch

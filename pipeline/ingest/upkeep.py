@@ -8,9 +8,9 @@ from pipeline.ingest.summary import listed
 from pipeline.warehouse.layout import RECORD_TABLES
 from pipeline.warehouse.ledger import (
     INGEST_LOCK,
-    Bar,
     Ledger,
     Part,
+    Tombstone,
     is_intact,
     read_ledger,
     write_ledger,
@@ -38,13 +38,13 @@ def sweep(store: Store, ledger: Ledger, spare_leased: bool = True) -> None:
     store.sweep_scratch()
 
 
-def remove_requests(project: Project, bars: Iterable[Bar]) -> int:
+def remove_requests(project: Project, bars: Iterable[Tombstone]) -> int:
     """Remove what the bars match, and keep it out of later ingests. Returns how many requests.
 
     Their lines count as skipped. The files that held them are deleted at once.
     """
+    from pipeline.ingest.cleaning.records import barred
     from pipeline.ingest.parts import skip_requests
-    from pipeline.ingest.records import barred
 
     store, bars = project.store, tuple(bars)
     with store.lock(INGEST_LOCK):

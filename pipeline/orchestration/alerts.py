@@ -4,10 +4,10 @@ import json
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 
+from pipeline.engine.planner import Planner
+from pipeline.engine.step import Stage, Task
 from pipeline.ingest.discovery import find_logs
-from pipeline.steps.planner import Planner
 from pipeline.steps.registry import STEP_BY_NAME
-from pipeline.steps.step import Stage, Task
 from pipeline.warehouse.layout import failure_key
 from pipeline.warehouse.ledger import read_ledger
 from pipeline.warehouse.project import Project

@@ -11,8 +11,7 @@ from pipeline.orchestration.launcher import HOME, local_airflow
 from pipeline.resources import query
 from pipeline.settings import SETTINGS_FILE
 from pipeline.simulation import PLANTED, simulate_logs
-from pipeline.steps.planner import Planner
-from pipeline.steps.registry import STEP_BY_NAME
+from pipeline.steps.registry import STEP_BY_NAME, plan
 from pipeline.warehouse.catalog import connect
 from pipeline.warehouse.project import Project
 
@@ -59,7 +58,7 @@ def run_dags(project: Project, days: int, on_progress: Callable[[str, int, int],
     with local_airflow(project, options={"SCHEDULER__USE_JOB_SCHEDULE": "False"}) as airflow:
 
         def is_finished() -> bool:
-            planner = Planner(project)
+            planner = plan(project)
             due = planner.due()
             label = f"{due[0].step} {due[0].day}" if due else "Waiting for Airflow"
             on_progress(label, len(planner.calendar.days) * len(STEP_BY_NAME) - len(due), total)
@@ -67,7 +66,7 @@ def run_dags(project: Project, days: int, on_progress: Callable[[str, int, int],
 
         airflow.client.trigger(FIRST_DAY + timedelta(days=days - 1))
         airflow.services.wait_for(is_finished, pause=1.5)
-    built = [day for day in Planner(project).statuses() if day.state in ("complete", "provisional")]
+    built = [day for day in plan(project).statuses() if day.state in ("complete", "provisional")]
     if len(built) < days:
         raise DataError(
             f"Only {len(built)} of {days} days were built. "

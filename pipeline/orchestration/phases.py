@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from pipeline.engine.step import Stage, Step
 from pipeline.steps.registry import STEPS
-from pipeline.steps.step import Stage, Step
 from pipeline.warehouse.contracts import table_names
 
 

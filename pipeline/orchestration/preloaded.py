@@ -16,14 +16,14 @@ PRELOADED = (
     "airflow.sdk.execution_time.task_runner",
     "great_expectations.expectations",
     "pipeline.orchestration.wiring",
-    "pipeline.steps.planner",
+    "pipeline.engine.planner",
     "sklearn.naive_bayes",
 )
 
 if __name__ == "__main__":
     from airflow.__main__ import main
 
-    from pipeline.warehouse.checks import load_judge
+    from pipeline.quality.checks import load_judge
 
     for module in PRELOADED:
         import_module(module)

@@ -20,7 +20,7 @@ log = logging.getLogger(__name__)
 def find_logs() -> PokeReturnValue:
     """Lists the files with new lines, small ones in batches. Waits if another run is on them."""
     from pipeline.ingest.intake import plan_ingest
-    from pipeline.steps.tidying import tidy
+    from pipeline.runs.tidying import tidy
 
     with current_work() as work:
         batches, summary = plan_ingest(work.project)

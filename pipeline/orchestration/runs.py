@@ -4,7 +4,7 @@ from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple, Protocol, get_args
 from zoneinfo import ZoneInfo
 
-from pipeline.steps.step import Stage
+from pipeline.engine.step import Stage
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
 

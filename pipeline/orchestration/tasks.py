@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk import PokeReturnValue, get_current_context
 from airflow.sdk.exceptions import AirflowSkipException
 
+from pipeline.engine.step import Stage
 from pipeline.errors import DataError
 from pipeline.orchestration.context import current_work
 from pipeline.orchestration.mapping import Share, most_mapped_tasks, share_out
 from pipeline.orchestration.phases import Phase
-from pipeline.steps.step import Stage
 
 if TYPE_CHECKING:
     from pipeline.orchestration.work import Work
@@ -53,12 +53,12 @@ def build_shards(step: str, name: str, items: Sequence[Any]) -> None:
 def check_day(unreadable_logs: Sequence[str] | None) -> None:
     """Fails if a check failed, a log is unreadable or a source is silent. Skips a missing day."""
     from pipeline.orchestration.alerts import failures_of_day, silent_sources, untold_failures
-    from pipeline.steps.planner import Planner
+    from pipeline.steps.registry import plan
 
     context = get_current_context()
     with current_work() as work:
         work.wrap_up(new_columns=True)
-        planner = Planner(work.project)
+        planner = plan(work.project)
         count = planner.request_count(work.day)
         summary = f"{work.day}: {count:,} requests." if count else _missing(work)
         context["ti"].update_dagrun_note(summary)
@@ -80,9 +80,9 @@ def _runs_to_start(work: "Work") -> list[dict[str, str]]:
 
 def _conclude(work: "Work", stage: Stage) -> None:
     from pipeline.orchestration.alerts import failures_of_day
-    from pipeline.steps.planner import Planner
+    from pipeline.steps.registry import plan
 
-    planner = Planner(work.project)
+    planner = plan(work.project)
     if not planner.request_count(work.day):
         raise AirflowSkipException(_missing(work))
     reasons = failures_of_day(planner, work.day, stage)

@@ -7,6 +7,7 @@ from typing import Any
 
 from airflow.sdk import DAG, Asset, BaseNotifier, CronDataIntervalTimetable, Param, task
 
+from pipeline.engine.step import Stage
 from pipeline.errors import UsageError
 from pipeline.orchestration import reading, tasks
 from pipeline.orchestration.context import settings
@@ -14,7 +15,6 @@ from pipeline.orchestration.hand_over import HandOver
 from pipeline.orchestration.phases import phases_of
 from pipeline.orchestration.runs import dag_id_of
 from pipeline.settings.airflow import Notifier
-from pipeline.steps.step import Stage
 from pipeline.warehouse.layout import RECORD_TABLES
 
 DAY = Param(

@@ -6,16 +6,16 @@ from contextlib import contextmanager, suppress
 from datetime import date
 from typing import NamedTuple
 
+from pipeline.engine.building import Builder, open_builder
+from pipeline.engine.planner import Planner
+from pipeline.engine.settled import QuickPlanner
+from pipeline.engine.step import Shard, Stage, Task
 from pipeline.errors import DataError
 from pipeline.orchestration.claims import Claims, claim_name
 from pipeline.orchestration.phases import Phase
 from pipeline.orchestration.runs import STAGES, Run, Runs, dag_id_of, run_of
-from pipeline.steps.building import Builder, open_builder
-from pipeline.steps.planner import Planner
-from pipeline.steps.registry import STEP_BY_NAME
-from pipeline.steps.running import wrap_up
-from pipeline.steps.settled import QuickPlanner
-from pipeline.steps.step import Shard, Stage, Task
+from pipeline.runs.running import wrap_up
+from pipeline.steps.registry import STEP_BY_NAME, plan
 from pipeline.warehouse.project import Project
 
 log = logging.getLogger(__name__)
@@ -49,7 +49,7 @@ class Work:
                 if phase.merged:
                     self._merge(builder, phase.merged.name, pieces)
                 while True:
-                    planner = Planner(self.project)
+                    planner = plan(self.project)
                     tasks = self._unfinished(planner, phase)
                     if not tasks:
                         return True
@@ -62,7 +62,7 @@ class Work:
     def split(self, phase: Phase) -> list[Piece]:
         """Claim the days on which the phase's sharded step is due, and list their shards."""
         assert phase.split is not None
-        planner = Planner(self.project)
+        planner = plan(self.project)
         due = [t for t in self._wanted(planner, phase.stage) if t.step == phase.split.name]
         mine = self.claims.take(map(claim_name, due))
         pieces = []
@@ -77,14 +77,14 @@ class Work:
         """A failure is only recorded here, so that the other days are still merged."""
         with open_builder(self.project) as builder:
             for piece in pieces:
-                planner, task = Planner(self.project), Task(step, date.fromisoformat(piece.day))
+                planner, task = plan(self.project), Task(step, date.fromisoformat(piece.day))
                 if not planner.is_published(task, planner.fingerprint(task)):
                     with self._noting_failure(planner, task):
                         builder.build_shard(planner, task, Shard(piece.shard, piece.shards))
 
     def hand_overs(self) -> list[Run]:
         """The model and report runs to start. A model run starts its own day's report."""
-        planner = Planner(self.project)
+        planner = plan(self.project)
         first_due: dict[date, Stage] = {}
         for task in planner.due(self._days(planner, "warehouse"), STAGES[1:]):
             if self._wants(planner, task):
@@ -137,7 +137,7 @@ class Work:
         ]
 
     def _merge(self, builder: Builder, step: str, pieces: Sequence[Piece]) -> None:
-        planner = Planner(self.project)
+        planner = plan(self.project)
         for day, count in sorted({(piece.day, piece.shards) for piece in pieces}):
             task = Task(step, date.fromisoformat(day))
             if not planner.is_ready(task):

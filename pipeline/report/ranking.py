@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.click.metrics import Contest
+from pipeline.models.metrics import Contest
 from pipeline.report.scored import ScoredLandings
 from pipeline.report.summary import Row
 

@@ -10,11 +10,13 @@ from pydantic import ByteSize, Field, ValidationError, field_validator
 from pipeline.errors import UsageError
 from pipeline.settings.airflow import AirflowSettings
 from pipeline.settings.base import Section
+from pipeline.settings.checks import UserCheck
+from pipeline.settings.goals import CLICK, ClickGoal, Goal, GoalName
 from pipeline.settings.model import AttributeSettings, ModelSettings
 from pipeline.settings.next_page import NextPageSettings
 from pipeline.settings.privacy import PrivacySettings
 from pipeline.settings.sources import Source
-from pipeline.settings.traffic import BotSettings, GoalSettings, PageSettings, SessionSettings
+from pipeline.settings.traffic import BotSettings, PageSettings, SessionSettings
 
 SETTINGS_FILE = "clicksift.toml"
 
@@ -31,7 +33,9 @@ class Settings(Section):
     pages: PageSettings = PageSettings()
     sessions: SessionSettings = SessionSettings()
     bots: BotSettings = BotSettings()
-    goal: GoalSettings = GoalSettings()
+    goal: ClickGoal = ClickGoal()
+    goals: dict[GoalName, Goal] = Field(default_factory=dict)
+    checks: tuple[UserCheck, ...] = ()
     attributes: AttributeSettings = AttributeSettings()
     model: ModelSettings = ModelSettings()
     next_page: NextPageSettings = NextPageSettings()
@@ -46,6 +50,10 @@ class Settings(Section):
         except (KeyError, ValueError, OSError):
             raise ValueError(f"'{name}' is no time zone; write it like Europe/Amsterdam") from None
         return name
+
+    @property
+    def goal_names(self) -> list[str]:
+        return [CLICK, *self.goals]
 
     @property
     def zone(self) -> ZoneInfo:

@@ -52,6 +52,9 @@ class Columns(Section):
     campaign_medium: Texts = ()
     campaign_name: Texts = ()
     parameters: Texts = ()
+    event: Texts = ()
+    value: Texts = ()
+    order: Texts = ()
 
 
 class Source(Section):

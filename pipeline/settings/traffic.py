@@ -16,12 +16,6 @@ class SessionSettings(Section):
     drop_unmarked_prefetches: bool = True
 
 
-class GoalSettings(Section):
-    landing: Texts = Field(("*",), min_length=1)
-    ignore: Texts = ("/cookie*",)
-    reach: Texts = Field(("*",), min_length=1)
-
-
 class BotSettings(Section):
     by_behaviour: bool = True
     networks: Networks = ()

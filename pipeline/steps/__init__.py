@@ -1,1 +1,1 @@
-"""The daily steps, and the planner that says which are due."""
+"""The steps of the daily job: what each reads, and how it makes its tables."""

@@ -9,10 +9,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.attributes.names import NEW_VISITOR, PREFIX
-from pipeline.click.lineup import baseline_entrant, latest_entrants
-from pipeline.click.metrics import Contest
-from pipeline.click.model import DayModels, Model, probabilities_of, scores_of
-from pipeline.steps.job import Job
+from pipeline.engine.job import Job
+from pipeline.models.lineup import baseline_entrant, latest_entrants
+from pipeline.models.metrics import Contest
+from pipeline.models.model import DayModels, Model, probabilities_of, scores_of
 from pipeline.steps.models import STORED
 
 BATCH_ROWS = 2**18

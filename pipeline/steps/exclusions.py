@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from ipaddress import IPv4Network, IPv6Network
 
-from pipeline.ingest.pseudonyms import address_ids, subnet_ids
+from pipeline.ingest.cleaning.pseudonyms import address_ids, subnet_ids
 from pipeline.warehouse.project import Project
 
 STORED_PREFIX = {4: 16, 6: 32}

@@ -23,8 +23,8 @@ from pipeline.attributes.fields import attribute_name, field_attributes
 from pipeline.attributes.names import PREFIX
 from pipeline.attributes.referrers import domain_of, folders_of, own_domains, referrer_attributes
 from pipeline.attributes.times import time_attributes
-from pipeline.steps.job import Job
-from pipeline.steps.step import Shard
+from pipeline.engine.job import Job
+from pipeline.engine.step import Shard
 
 KEPT = ["session_id", "visitor_id", "started_at", "clicked", "address_id"]
 COPIED = {

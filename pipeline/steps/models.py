@@ -3,12 +3,12 @@
 from datetime import date
 from typing import TYPE_CHECKING
 
+from pipeline.engine.step import Calendar, Needs, Step
 from pipeline.settings import Settings
 from pipeline.settings.model import LONGEST_LOOK_BACK
-from pipeline.steps.step import Calendar, Needs, Step
 
 if TYPE_CHECKING:
-    from pipeline.steps.job import Job
+    from pipeline.engine.job import Job
 
 STORED = "click_models.json"
 STAND_IN_DAYS = 7
@@ -32,8 +32,8 @@ def _evaluation_needs(settings: Settings, calendar: Calendar, day: date) -> Need
 
 
 def _train(job: "Job") -> None:
-    from pipeline.click.samples import read_coded
-    from pipeline.click.training import read_window, train_day
+    from pipeline.models.samples import read_coded
+    from pipeline.models.training import read_window, train_day
 
     history = read_window(
         job.days("reservoirs"),
@@ -52,7 +52,14 @@ def _evaluate(job: "Job") -> None:
     evaluate(job)
 
 
-TRAINING = Step("models", "model", (STORED, "patterns", "models"), _training_needs, _train)
+TRAINING = Step(
+    "models",
+    "model",
+    (STORED, "patterns", "models"),
+    _training_needs,
+    _train,
+    lasting=(STORED, "patterns", "models"),
+)
 EVALUATION = Step(
     "evaluation",
     "model",
@@ -60,4 +67,6 @@ EVALUATION = Step(
     _evaluation_needs,
     _evaluate,
     bytes_per_request=150,
+    lasting=("metrics", "comparisons", "curves"),
 )
+STEPS = (TRAINING, EVALUATION)

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.arrays import expand
+from pipeline.engine.job import Job
 from pipeline.next_page.rules import RuleTest
 from pipeline.next_page.storage import model_from, model_record, read_records, write_records
 from pipeline.next_page.summaries import Rows, exit_rows, path_rows
@@ -15,7 +16,6 @@ from pipeline.next_page.views import cut, fitting_depth
 from pipeline.next_page.visits import Visits
 from pipeline.next_page.window import DayCounts, Limits, fit_window
 from pipeline.settings.next_page import MAX_PATH_DEPTH, NextPageSettings
-from pipeline.steps.job import Job
 from pipeline.steps.next_page_names import visits_by_view
 
 PATHS_OF_EACH_LENGTH = 25

@@ -1,25 +1,13 @@
 """The next-page branch: count each day, merge the window into models, judge them a day later."""
 
-import os
 from datetime import date
 from typing import TYPE_CHECKING
 
-from pipeline.settings import Settings, project_folder
-from pipeline.steps.step import Calendar, Needs, Step
+from pipeline.engine.step import Calendar, Needs, Step
+from pipeline.settings import Settings
 
 if TYPE_CHECKING:
-    from pipeline.steps.job import Job
-    from pipeline.steps.next_page_loading import ProjectModel
-
-
-def load_next_page_model(
-    project: str | os.PathLike[str] | None = None, day: date | None = None, view: str = "types"
-) -> "ProjectModel":
-    """The project's latest next-page model of this view, or its latest up to `day`."""
-    from pipeline.steps.next_page_loading import latest_model
-    from pipeline.warehouse.project import Project
-
-    return latest_model(Project(project_folder(project)), day, view)
+    from pipeline.engine.job import Job
 
 
 def _counts_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
@@ -61,8 +49,23 @@ COUNTS = Step(
     _counts_need,
     _count,
     bytes_per_request=150,
+    sql=("next_page",),
+    lasting=("next_page_paths", "next_page_exits"),
 )
 MODELS = Step(
-    "next_page_models", "model", ("next_page_models", "next_page_rules"), _models_need, _train
+    "next_page_models",
+    "model",
+    ("next_page_models", "next_page_rules"),
+    _models_need,
+    _train,
+    lasting=("next_page_rules",),
 )
-METRICS = Step("next_page_metrics", "model", ("next_page_metrics",), _metrics_need, _judge)
+METRICS = Step(
+    "next_page_metrics",
+    "model",
+    ("next_page_metrics",),
+    _metrics_need,
+    _judge,
+    lasting=("next_page_metrics",),
+)
+STEPS = (COUNTS, MODELS, METRICS)

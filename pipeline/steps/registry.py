@@ -1,22 +1,32 @@
 """The steps, each after those that it reads. Their modules import nothing heavy until they run."""
 
-from pipeline.steps import landings, models, next_pages, reports, sessions, traffic
-from pipeline.steps.step import Step
+from typing import TYPE_CHECKING
+
+from pipeline.engine.step import Step
+from pipeline.steps import landings, models, next_pages, reports, reservoirs, sessions, traffic
 from pipeline.warehouse.contracts import table_names
 
+if TYPE_CHECKING:
+    from pipeline.engine.planner import Planner
+    from pipeline.warehouse.project import Project
+
 STEPS: tuple[Step, ...] = (
-    traffic.STEP,
-    sessions.STEP,
-    landings.STEP,
-    models.TRAINING,
-    models.EVALUATION,
-    next_pages.COUNTS,
-    next_pages.MODELS,
-    next_pages.METRICS,
-    reports.SUMMARY,
-    reports.REPORT,
+    *traffic.STEPS,
+    *sessions.STEPS,
+    *landings.STEPS,
+    *reservoirs.STEPS,
+    *models.STEPS,
+    *next_pages.STEPS,
+    *reports.STEPS,
 )
 STEP_BY_NAME = {step.name: step for step in STEPS}
+
+
+def plan(project: "Project") -> "Planner":
+    """A fresh look at the project's warehouse."""
+    from pipeline.engine.planner import Planner
+
+    return Planner(project)
 
 
 def all_outputs(step: Step) -> tuple[str, ...]:
@@ -25,3 +35,8 @@ def all_outputs(step: Step) -> tuple[str, ...]:
 
 
 PRODUCERS = {output: step.name for step in STEPS for output in all_outputs(step)}
+LASTING = {output for step in STEPS for output in step.lasting}
+
+
+def outlives_visitors(output: str) -> bool:
+    return output in LASTING or output.startswith("checks_")

@@ -4,13 +4,14 @@ from collections import Counter, defaultdict
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from pipeline.engine.job import Job
 from pipeline.report.scored import ScoredLandings
 from pipeline.report.summary import KEPT_LANDINGS, Finding, Row, Summary, sample_size, slices_of
 from pipeline.report.uncertainty import design_effect
-from pipeline.steps.job import Job
 
 FINDINGS_PER_TARGET = 12
 CHAMPION_FIGURES = ("status", "landings", "clicks", "auc", "auc_low", "auc_high")
@@ -64,7 +65,8 @@ def sampled_landings(job: Job, labelled: int, clicks: int) -> ScoredLandings:
 
 def stored_rows(job: Job, name: str, **wanted: Any) -> list[Row]:
     """The day's rows of a small table. Going through DuckDB would take several times as long."""
-    table = pq.ParquetFile(job.files(name)[0]).read(use_threads=False).drop_columns("day")
+    files = [pq.ParquetFile(file).read(use_threads=False) for file in job.files(name)]
+    table = pa.concat_tables(files).drop_columns("day")
     for column, value in wanted.items():
         table = table.filter(pc.equal(table[column], value))
     return table.to_pylist()

@@ -1,12 +1,12 @@
 """Gathering a day's evidence, and writing the report in its several forms."""
 
+from pipeline.engine.job import Job
 from pipeline.report.answers import answers
 from pipeline.report.daily import Evidence, Report, make_report
 from pipeline.report.daily_page import report_html, report_json
 from pipeline.report.ranking import curves_from, stated_ranking
 from pipeline.report.summary import Row, Summary
 from pipeline.report.uncertainty import rate_interval
-from pipeline.steps.job import Job
 from pipeline.steps.report_summaries import sampled_landings, stored_rows
 
 CHARTED = ("champion", "nb_augmented")
@@ -17,7 +17,6 @@ FEWEST_RULE_CASES = 3
 def write_report(job: Job) -> None:
     days = job.days("day_summary.json")
     *earlier, today = (Summary.from_json(d, job.read_json("day_summary.json", d)) for d in days)
-    checks = [name for name in job.inputs if name.startswith("checks_")]
     report = make_report(
         Evidence(
             settings=job.settings,
@@ -33,7 +32,7 @@ def write_report(job: Job) -> None:
                 for model in CHARTED
                 if (curves := curves_from(stored_rows(job, "curves", model=model)))
             },
-            checks=[check for name in checks for check in stored_rows(job, name)],
+            checks=stored_rows(job, "checks"),
             next_pages=_next_pages(job),
         )
     )

@@ -3,11 +3,11 @@
 from datetime import date
 from typing import TYPE_CHECKING
 
+from pipeline.engine.step import Calendar, Needs, Step
 from pipeline.settings import Settings
-from pipeline.steps.step import Calendar, Needs, Step
 
 if TYPE_CHECKING:
-    from pipeline.steps.job import Job
+    from pipeline.engine.job import Job
 
 HISTORY_DAYS = 21
 SUMMARISED = ("traffic", "rejects", "sessions", "landings", "predictions", "metrics", "patterns")
@@ -29,13 +29,9 @@ def _summary_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
 
 
 def _report_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    # The registry imports this module.
-    from pipeline.steps.registry import PRODUCERS
-
-    checks = [name for name in PRODUCERS if name.startswith("checks_") and name != "checks_report"]
     recent = calendar.window(day, HISTORY_DAYS + 1)
     return Needs(
-        inputs={name: [day] for name in (*SHOWN, *checks)}
+        inputs={name: [day] for name in (*SHOWN, "checks")}
         | {"day_summary.json": recent, "kept_landings": recent},
         sections=("attributes", "goal", "model", "sessions", "timezone"),
         facts={"is_provisional": calendar.is_provisional(day, settings)},
@@ -55,7 +51,13 @@ def _report(job: "Job") -> None:
 
 
 SUMMARY = Step(
-    "day_summary", "report", ("day_summary.json", "kept_landings"), _summary_needs, _summarise
+    "day_summary",
+    "report",
+    ("day_summary.json", "kept_landings"),
+    _summary_needs,
+    _summarise,
+    sql=("report",),
+    lasting=("day_summary.json",),
 )
 REPORT = Step(
     "report",
@@ -63,4 +65,7 @@ REPORT = Step(
     ("report.html", "report.json", "headline.json", "pattern_results"),
     _report_needs,
     _report,
+    lasting=("report.html", "report.json", "headline.json", "pattern_results"),
+    pages={"report.html": "%Y-%m-%d.html", "report.json": "%Y-%m-%d.json"},
 )
+STEPS = (SUMMARY, REPORT)

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 
 from pipeline.arrays import expand, scramble
 from pipeline.attributes.columns import CodedText, columns_of, distinct_rows, labelled
-from pipeline.steps.job import Job
+from pipeline.engine.job import Job
 from pipeline.steps.request_rows import RequestRows
 
 LONGEST_PATH = 1000

@@ -3,11 +3,11 @@
 from datetime import UTC, date, datetime, timedelta
 from typing import TYPE_CHECKING
 
+from pipeline.engine.step import Calendar, Needs, Step, settled_microsecond, start_microsecond
 from pipeline.settings import Settings
-from pipeline.steps.step import Calendar, Needs, Step, settled_microsecond, start_microsecond
 
 if TYPE_CHECKING:
-    from pipeline.steps.job import Job
+    from pipeline.engine.job import Job
 
 CACHE_DAYS = 28
 """How long a visitor who once loaded assets may go without."""
@@ -83,4 +83,6 @@ STEP = Step(
     build=lambda job: job.concatenate("sessions"),
     build_shard=build_shard,
     bytes_per_request=200,
+    sql=("sessions",),
 )
+STEPS = (STEP,)

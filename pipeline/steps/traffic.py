@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from datetime import date
 from typing import TYPE_CHECKING
 
+from pipeline.engine.step import Calendar, Needs, Step
 from pipeline.settings import Settings
-from pipeline.steps.step import Calendar, Needs, Step
 
 if TYPE_CHECKING:
-    from pipeline.steps.job import Job
+    from pipeline.engine.job import Job
 
 BY_NAME = ["excluded", "declared", "referrer spam"]
 BY_BEHAVIOUR = ["no agent", "crawler address", "probing", "rotating agents"]
@@ -31,7 +31,6 @@ def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
 
 
 def build(job: "Job") -> None:
-    job.check("requests", job.files("requests"))
     traffic = job.select("traffic/traffic")
     job.write("traffic", traffic)
     _find_suspects(job)
@@ -74,4 +73,8 @@ STEP = Step(
     outputs=("traffic", "suspects", "asset_users", "silent_followers", "evidence"),
     needs=needs,
     build=build,
+    sql=("traffic",),
+    checked=("requests",),
+    lasting=("traffic", "evidence"),
 )
+STEPS = (STEP,)

@@ -96,7 +96,7 @@ class Sighting:
 
 
 @dataclass(frozen=True)
-class Bar:
+class Tombstone:
     """Keeps requests out: those with this pseudonym or, for `day`, before this ordinal."""
 
     column: str
@@ -136,8 +136,8 @@ class Ledger:
         return {seen.file: seen for seen in self._decode("sightings", Sighting)}
 
     @cached_property
-    def bars(self) -> list[Bar]:
-        return self._decode("bars", Bar)
+    def bars(self) -> list[Tombstone]:
+        return self._decode("bars", Tombstone)
 
     @cached_property
     def expired(self) -> list[ExpiredDay]:
@@ -205,7 +205,7 @@ def write_ledger(store: Store, ledger: Ledger) -> None:
         encode("stretches", Stretch, ledger.stretches),
         encode("logs", Log, ledger.logs.values()),
         encode("sightings", Sighting, ledger.sightings.values()),
-        encode("bars", Bar, ledger.bars),
+        encode("bars", Tombstone, ledger.bars),
         encode("expired", ExpiredDay, ledger.expired),
     ]
     content = BytesIO()

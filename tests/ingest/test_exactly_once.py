@@ -15,12 +15,12 @@ import pytest
 
 from pipeline.errors import DataError, UsageError
 from pipeline.ingest import parts, reading, streams
+from pipeline.ingest.cleaning.pseudonyms import address_ids
 from pipeline.ingest.discovery import server_of
 from pipeline.ingest.intake import commit_batch, ingest, parse_batch, plan_ingest
-from pipeline.ingest.pseudonyms import address_ids
 from pipeline.ingest.upkeep import remove_requests
 from pipeline.warehouse.contracts import contract
-from pipeline.warehouse.ledger import Bar
+from pipeline.warehouse.ledger import Tombstone
 from tests.support import hit
 
 COMPRESSORS = {
@@ -366,7 +366,7 @@ def test_removed_requests_stay_out(site):
     site.write("a.log", *lines)
     site.ingest()
     [address_id] = address_ids(site.project.key, ["::ffff:192.0.2.9"])
-    bars = [Bar("address_id", address_id), Bar("day", date(2026, 3, 10).toordinal())]
+    bars = [Tombstone("address_id", address_id), Tombstone("day", date(2026, 3, 10).toordinal())]
     assert remove_requests(site.project, bars) == 2
     site.write("shorter-copy.log", *lines[:19])
     site.write("b.log", hit("12:00:00", "/theirs", "192.0.2.9"), "a bad line\n")

@@ -7,8 +7,9 @@ import polars as pl
 import pytest
 
 from pipeline.errors import DataError, UsageError
-from pipeline.ingest import parts, streams, templates
+from pipeline.ingest import parts, streams
 from pipeline.ingest.discovery import log_at
+from pipeline.ingest.formats import templates
 from pipeline.ingest.intake import describe, read_requests
 from tests.support import hit
 

@@ -10,8 +10,8 @@ import xxhash
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from pipeline.errors import UsageError
-from pipeline.ingest import pseudonyms
-from pipeline.ingest.addresses import Addresses
+from pipeline.ingest.cleaning import pseudonyms
+from pipeline.ingest.cleaning.addresses import Addresses
 from tests.support import hit
 
 COMBINED = (

@@ -4,7 +4,7 @@ from datetime import date
 import pytest
 
 import pipeline
-from pipeline.steps.running import run_steps
+from pipeline.runs.running import run_steps
 from tests.support import hit, last_hit
 
 DAYS = ["2026-03-10", "2026-03-11"]

@@ -7,14 +7,13 @@ from datetime import date
 
 import pytest
 
+from pipeline.engine.building import Builder
 from pipeline.orchestration.alerts import failures_of_day, untold_failures
 from pipeline.orchestration.phases import phases_of
 from pipeline.orchestration.runs import STAGES, Run, dag_id_of, run_of
 from pipeline.orchestration.work import Work
 from pipeline.simulation import simulate_logs
-from pipeline.steps.building import Builder
-from pipeline.steps.planner import Planner
-from pipeline.steps.registry import STEP_BY_NAME
+from pipeline.steps.registry import STEP_BY_NAME, plan
 from tests.orchestration.tables import assert_same_tables
 from tests.support import Site
 
@@ -119,14 +118,14 @@ def test_a_run_waits_for_a_live_claim_and_takes_over_a_dead_one(scheduler):
     scheduler.step(first)
     for _ in range(8):
         scheduler.step(second)
-    planner = Planner(scheduler.site.project)
+    planner = plan(scheduler.site.project)
     assert planner.published_days("sessions") == [DAYS[1]]
     assert planner.published_days("landings") == []
 
     del scheduler.live[first]
     while second in scheduler.live:
         scheduler.step(second)
-    assert Planner(scheduler.site.project).published_days("landings") == DAYS[:2]
+    assert plan(scheduler.site.project).published_days("landings") == DAYS[:2]
     assert set(scheduler.live) == {run_of("model", day) for day in DAYS[:2]}
 
 
@@ -156,7 +155,7 @@ def test_a_failed_check_stops_its_day_alone_and_is_told_once(scheduler, referenc
         patch.setitem(STEP_BY_NAME, "sessions", replace(step, build=doubling))
         scheduler.start(DAYS[2])
         scheduler.finish()
-    planner = Planner(scheduler.site.project)
+    planner = plan(scheduler.site.project)
     assert [day.state for day in planner.statuses()] == ["complete", "failed", "provisional"]
     [reason] = untold_failures(planner)
     assert reason.startswith("2026-03-11: sessions failed its checks. session_id is unique")

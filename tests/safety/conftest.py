@@ -1,6 +1,6 @@
 import pytest
 
-from pipeline.steps import retention
+from pipeline.privacy import retention
 from tests.safety.contents import copy_of, day, ordinary_day
 from tests.support import Site
 

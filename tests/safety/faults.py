@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from pipeline.cli import main
-from pipeline.steps import scheduling
+from pipeline.engine import scheduling
 from pipeline.warehouse import storage
 from pipeline.warehouse.storage import FolderStore
 

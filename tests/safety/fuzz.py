@@ -89,8 +89,8 @@ def _log_format(path):
 
 def _scanner(path):
     """The compiled loops read memory unchecked. What they accept, the expression must too."""
-    from pipeline.ingest.log_formats import preset
-    from pipeline.ingest.reader import Verdict, split_lines
+    from pipeline.ingest.formats.log_formats import preset
+    from pipeline.ingest.formats.reader import Verdict, split_lines
     from pipeline.ingest.streams import as_utf8
     from pipeline.settings.sources import Source
 
@@ -140,7 +140,7 @@ def main():
     Path(corpus).mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as folder:
         # Numba cannot compile instrumented code.
-        compiled = ["pipeline.ingest.scanner"]
+        compiled = ["pipeline.ingest.formats.scanner"]
         with atheris.instrument_imports(include=["pipeline"], exclude=compiled):
             for number, seed in enumerate(SEEDS[target]):
                 Path(corpus, f"seed-{number}").write_text(seed)

@@ -12,8 +12,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
+from pipeline.privacy import retention
 from pipeline.simulation import simulate_logs
-from pipeline.steps import retention
 from pipeline.warehouse.contracts import table_names
 from pipeline.warehouse.project import FORMAT_VERSION
 from tests.safety.contents import day, visit

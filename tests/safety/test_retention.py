@@ -1,13 +1,13 @@
 from dataclasses import replace
 
 import pipeline
+from pipeline.engine.building import open_builder
+from pipeline.engine.step import Task
 from pipeline.errors import DataError
+from pipeline.runs.running import run_steps
+from pipeline.runs.tidying import complete_removals
 from pipeline.steps import registry
-from pipeline.steps.building import open_builder
-from pipeline.steps.planner import Planner
-from pipeline.steps.running import run_steps
-from pipeline.steps.step import Task
-from pipeline.steps.tidying import complete_removals
+from pipeline.steps.registry import plan
 from tests.safety.contents import day, day_files, files_holding, litter, ordinary_day, states, visit
 
 TWO_DAYS = "[privacy]\nretention_days = 2\n"
@@ -99,7 +99,7 @@ def test_a_failed_day_does_not_wait(site, monkeypatch):
 
 
 def test_a_task_that_an_expiry_overtakes_publishes_nothing(built, set_today):
-    before = Planner(built.project)
+    before = plan(built.project)
     tasks = [Task("sessions", day(number)) for number in (10, 11)]
     for task in tasks:
         before.fingerprint(task)

@@ -1,0 +1,1 @@
+"""The thesis's studies, on a project's own landings."""

@@ -1,0 +1,1 @@
+"""From fields to stored columns: pseudonyms in, secrets out."""

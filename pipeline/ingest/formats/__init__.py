@@ -1,0 +1,1 @@
+"""From the text of each kind of log to named fields."""

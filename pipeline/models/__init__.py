@@ -1,0 +1,1 @@
+"""Training, scoring and judging the models of a goal."""

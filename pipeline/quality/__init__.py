@@ -1,0 +1,1 @@
+"""Checks of each day's tables."""

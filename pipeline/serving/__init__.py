@@ -1,0 +1,1 @@
+"""Scoring outside the daily job."""

@@ -1,0 +1,67 @@
+"""Simulated landings whose true click probabilities are known."""
+
+from datetime import date, timedelta
+
+import numpy as np
+import pyarrow as pa
+from sklearn.metrics import roc_auc_score
+
+from pipeline.models.model import probabilities_of, scores_of
+from pipeline.models.samples import Window, reservoir
+from pipeline.settings import Settings
+
+FIRST_DAY = date(2026, 3, 2)
+SETTINGS = Settings.model_validate({"model": {"pattern_count": 200}})
+
+
+def landings(count, log_odds, seed=0, addresses=None):
+    """`log_odds` is a function of the attributes. The column `truth` has its probabilities."""
+    random = np.random.default_rng(seed)
+    attributes = {
+        "device": random.choice(["phone", "desktop"], count),
+        "referrer_kind": random.choice(["direct", "search", "social"], count),
+        "day_phase": random.choice(["night", "morning", "afternoon", "evening"], count),
+        "network": random.integers(0, 200, count).astype(str),
+        "last_visit": random.choice(["clicked", "left"], count),
+    }
+    truth = 1 / (1 + np.exp(-np.broadcast_to(log_odds(**attributes), count)))
+    ids = np.arange(count) + seed * 10**7
+    return pa.table(
+        {
+            "session_id": ids,
+            "visitor_id": ids,
+            "address_id": addresses(**attributes) if addresses else ids,
+            "clicked": random.random(count) < truth,
+            "truth": truth,
+        }
+        | {f"a_{name}": values for name, values in attributes.items()}
+    )
+
+
+def numbered(days):
+    return {FIRST_DAY + timedelta(days=number): day for number, day in enumerate(days)}
+
+
+def window_of(*days, size=30_000):
+    return Window(numbered(reservoir(day, size, seed=0) for day in days))
+
+
+def probabilities(model, rows):
+    return probabilities_of(scores_of({"only": model}, rows)["only"])
+
+
+def auc(model, rows):
+    return roc_auc_score(rows["clicked"].to_numpy(), probabilities(model, rows))
+
+
+def by_device(device, **_):
+    return -2 + 1.5 * (device == "phone")
+
+
+def by_conjunction(device, referrer_kind, day_phase, last_visit, **_):
+    planted = (device == "phone") & (referrer_kind == "social") & (day_phase == "evening")
+    return -2.5 + 3 * planted + 0.8 * (last_visit == "clicked")
+
+
+def by_nothing(**_):
+    return -1.0
