@@ -77,7 +77,8 @@ schema:
         logicalType: string
         physicalType: varchar
         description: >-
-          What the request said it was for: prefetch, resource (not a document), or null.
+          What the request said it was for: prefetch (fetched ahead, and perhaps shown later), frame,
+          or resource (no document). Null for a navigation, and if it said nothing.
       - name: referrer
         logicalType: string
         physicalType: varchar
@@ -106,7 +107,8 @@ schema:
         logicalType: integer
         physicalType: bigint
         description: >-
-          Keyed pseudonym of the query or #/route that names the page, if it is not kept as text.
+          Keyed pseudonym of the query and #/route that name the page, without tracking tags, cache
+          busters and session ids; null if nothing is left.
       - name: click_tag
         logicalType: string
         physicalType: varchar
@@ -126,12 +128,12 @@ schema:
         logicalType: number
         physicalType: double
         description: >-
-          What the event is worth.
+          What the event is worth, as logged; null if that is missing, negative or no number.
       - name: order_id
         logicalType: integer
         physicalType: bigint
         description: >-
-          Keyed pseudonym of the event's order.
+          Keyed pseudonym of the event's order; null if it is missing or a filler like (not set).
       - name: source
         logicalType: integer
         physicalType: smallint

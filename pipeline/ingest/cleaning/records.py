@@ -12,6 +12,7 @@ import polars as pl
 
 from pipeline.ingest.cleaning import pseudonyms, urls
 from pipeline.ingest.cleaning.addresses import Addresses, clients
+from pipeline.ingest.cleaning.events import amounts, event_names
 from pipeline.ingest.cleaning.properties import places_of, properties
 from pipeline.ingest.cleaning.pseudonyms import NONE
 from pipeline.ingest.coded import Coded, rewrite
@@ -22,7 +23,6 @@ from pipeline.warehouse.ledger import Tombstone
 
 FUTURE_SECONDS = 2 * 86_400
 NOBODY = ["undefined", "unknown", "anonymous", "none", "null", "n/a", "na", "nan", "(not set)"]
-RESOURCE_TYPES = r"(?i)^(image|font|audio|video)/|css|script|json|wasm|[/+]xml"
 
 
 @dataclass(frozen=True)
@@ -66,23 +66,25 @@ def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, rules: Ru
     networks = addresses.networks()
     texts = urls.targets(lines, rules.source.keep_parameters) | {
         "network": networks.take(client.codes),
-        "purpose": _purpose(lines),
         "referrer": lines["referrer"].having(urls.bare_urls(lines["referrer"].values)),
         "user_agent": lines["user_agent"].having(_agents(lines["user_agent"].values)),
         "properties": properties(lines, rules.source.attributes, places),
-        "click_tag": Coded.nulls(len(rows)),
-        "event": Coded.nulls(len(rows)),
+        "event": event_names(lines["event"]),
     }
+    route = texts.pop("route")
 
     ids = {
         "address_id": client.spread(pseudonyms.of_addresses(rules.key, addresses)),
         "subnet_id": client.spread(pseudonyms.of_subnets(rules.key, addresses)),
         "cookie_id": _ids(rules, "cookie", _cookie(lines, rules.source.cookie_name)),
         "session_key": _ids(rules, "session", lines["session"]),
+        "route_id": route.spread(pseudonyms.of_texts(rules.key, "route", route.values)),
+        "order_id": _ids(rules, "order", lines["order"].map(lambda order: order.cast(pl.String))),
     }
     occurred_at = moment.dense()
     visitor_id = _visitor_ids(rules, lines, ids, texts["user_agent"])
-    if len(nobody := np.flatnonzero(visitor_id == NONE)):
+    is_anonymous = visitor_id == NONE
+    if len(nobody := np.flatnonzero(is_anonymous)):
         # Rows without any identity must not fuse into one visitor.
         row = line_numbers[nobody] ^ _ids(rules, "page", texts["page"].take(nobody))
         instants = occurred_at.gather(nobody).to_physical().to_numpy()
@@ -93,10 +95,8 @@ def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, rules: Ru
         occurred_at=occurred_at,
         visitor_id=pl.Series(visitor_id),
         status=status.having(status.values.cast(pl.Int16)).dense(),
-        route_id=pl.lit(None, pl.Int64),
-        is_anonymous=pl.lit(None, pl.Boolean),
-        value=pl.lit(None, pl.Float64),
-        order_id=pl.lit(None, pl.Int64),
+        is_anonymous=pl.Series(is_anonymous),
+        value=amounts(lines["value"]),
         source=pl.lit(0, pl.Int16),
     )
 
@@ -165,18 +165,3 @@ def _agents(agents: pl.Series) -> pl.Series:
 
 def _plus_to_space(agent: str) -> str:
     return agent.replace("+", " ").replace("  http", " +http").replace("( http", "(+http")
-
-
-def _purpose(lines: Lines) -> Coded:
-    def when(field: str, pattern: str, purpose: str, unless: str = "html") -> Coded:
-        return lines[field].map(
-            lambda text: pl.when(text.str.contains(pattern), ~text.str.contains(unless)).then(
-                pl.lit(purpose)
-            )
-        )
-
-    return (
-        when("purpose", "(?i)prefetch|prerender|preview", "prefetch")
-        .otherwise(when("destination", "^[a-z]+$", "resource", unless="^(document|i?frame)$"))
-        .otherwise(when("content_type", RESOURCE_TYPES, "resource"))
-    )

@@ -7,6 +7,8 @@ from urllib.parse import unquote, unquote_plus
 
 import polars as pl
 
+from pipeline.ingest.cleaning import queries
+from pipeline.ingest.cleaning.purposes import purposes
 from pipeline.ingest.coded import Coded, evaluate, first_of, rewrite
 from pipeline.ingest.formats.reader import Lines
 
@@ -32,7 +34,7 @@ def without_emails(texts: pl.Series) -> pl.Series:
 
 
 def targets(lines: Lines, kept_parameters: Sequence[str]) -> dict[str, Coded]:
-    """The columns of `requests` that come from the request line or the URL."""
+    """The columns of `requests` that come from the request line or the URL, and the route."""
     request = lines["request"]
     method = request.map(lambda line: line.str.extract("^([A-Z][A-Z_-]{2,19}) "))
     url = first_of([request.map(_target_of), lines["url"].map(_with_scheme), lines["page"]])
@@ -48,6 +50,9 @@ def targets(lines: Lines, kept_parameters: Sequence[str]) -> dict[str, Coded]:
         "host": lines["host"].otherwise(named_host).map(_host),
         "page": place.having(_pages(place.values)),
         "query": query.having(_kept(query.values, kept_parameters)),
+        "click_tag": query.map(_click_tag).otherwise(lines["click_tag"]),
+        "purpose": purposes(lines, query),
+        "route": _routes(url, query),
     }
     for name, tag in CAMPAIGN_TAGS.items():
         value = _parameter(query, tag).otherwise(lines[name])
@@ -55,6 +60,26 @@ def targets(lines: Lines, kept_parameters: Sequence[str]) -> dict[str, Coded]:
             value = value.having(without_emails(value.values.str.head(200)))
         columns[name] = value
     return columns
+
+
+def _click_tag(query: pl.Expr) -> pl.Expr:
+    return query.str.extract(queries.CLICK_TAG).str.to_lowercase()
+
+
+def _routes(url: Coded, query: Coded) -> Coded:
+    def naming(text: pl.Expr) -> pl.Expr:
+        pairs = text.str.replace_all(queries.SEPARATOR, "&").str.split("&")
+        pairs = pairs.list.filter(~pl.element().str.contains(queries.NAMES_NO_PAGE))
+        return pairs.list.sort().list.join("&").replace("", None)
+
+    route = url.map(lambda text: "#/" + text.str.extract(queries.HASH_ROUTE))
+    parameters = query.map(naming)
+    if route.is_empty:
+        return parameters
+    both = pl.DataFrame({"parameters": parameters.dense(), "route": route.dense()})
+    return Coded.of(
+        both.select(pl.concat_str(pl.all(), ignore_nulls=True).replace("", None)).to_series()
+    )
 
 
 def _target_of(line: pl.Expr) -> pl.Expr:
@@ -107,11 +132,11 @@ def _decode_value(value: str) -> str:
     return re.sub("[\0-\x1f]", " ", unquote_plus(EMAIL.sub("(email)", value[:LONGEST_TEXT])))
 
 
-def _kept(queries: pl.Series, names: Sequence[str]) -> pl.Series:
+def _kept(texts: pl.Series, names: Sequence[str]) -> pl.Series:
     if not names:
-        return queries.clear(len(queries))
+        return texts.clear(len(texts))
     pairs = pl.DataFrame(
-        {name: name + "=" + _parameter(Coded.plain(queries), name).values for name in sorted(names)}
+        {name: name + "=" + _parameter(Coded.plain(texts), name).values for name in sorted(names)}
     )
     joined = pl.concat_str(pl.all(), separator="&", ignore_nulls=True).replace("", None)
     return without_emails(pairs.select(joined).to_series())
