@@ -1,23 +1,20 @@
 """A day's report as a page, and as JSON."""
 
 import json
-import math
 from datetime import date
 from functools import partial
 from typing import Any
 
 from markupsafe import Markup
 
-from pipeline.attributes.items import in_words
 from pipeline.report.answers import answers
 from pipeline.report.charts import Series, bar_chart, line_chart
 from pipeline.report.daily import Report
 from pipeline.report.pages import render_page
+from pipeline.report.sections import sections_of
 from pipeline.report.wording import compact, percent
 from pipeline.settings import Settings
 
-# The lift's drawing runs from a quarter to four times the usual click rate.
-LIFT_DOUBLINGS = 2
 whole_percent = partial(percent, digits=0)
 
 
@@ -28,8 +25,7 @@ def report_html(report: Report, settings: Settings) -> str:
         answers=answers(report),
         settings=settings,
         charts=_model_charts(report) | {"hours": _hours_chart(report)},
-        in_words=in_words,
-        lift_place=_lift_place,
+        sections=sections_of("day"),
     )
 
 
@@ -40,12 +36,6 @@ def report_json(report: Report) -> str:
 
 def _plain(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date) else vars(value)
-
-
-def _lift_place(lift: float) -> float:
-    """From 0 to 100, on a scale of logarithms with no lift in the middle."""
-    doublings = math.log2(max(lift, 2**-LIFT_DOUBLINGS))
-    return round(50 + 50 * min(doublings / LIFT_DOUBLINGS, 1), 1)
 
 
 def _hours_chart(report: Report) -> Markup:

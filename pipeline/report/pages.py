@@ -1,13 +1,18 @@
 """Pages from the templates. All text is escaped, unless it is a chart or another template's."""
 
+import math
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import jinja2
 
+from pipeline.attributes.items import in_words
 from pipeline.report import wording
 
+FOLDER = Path(__file__).parent
 FILTERS = (
+    math.log2,
     wording.count,
     wording.counted,
     wording.percent,
@@ -26,7 +31,7 @@ def render_page(template: str, **values: Any) -> str:
 @cache
 def _environment() -> jinja2.Environment:
     environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("pipeline.report"),
+        loader=jinja2.FileSystemLoader([FOLDER / "templates", FOLDER / "sections"]),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -35,4 +40,5 @@ def _environment() -> jinja2.Environment:
     )
     environment.filters |= {function.__name__: function for function in FILTERS}
     environment.filters["keyed"] = lambda rows, key: {row[key]: row for row in rows}
+    environment.globals["in_words"] = in_words
     return environment

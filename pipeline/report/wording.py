@@ -51,3 +51,10 @@ def long_day(day: date) -> str:
 
 def listed(words: Sequence[str]) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def span(first: date, last: date) -> str:
+    if first == last:
+        return short_day(first)
+    is_one_month = first.replace(day=1) == last.replace(day=1)
+    return f"{first.day if is_one_month else short_day(first)} to {short_day(last)}"

@@ -4,10 +4,12 @@ from pipeline.engine.job import Job
 from pipeline.report.answers import answers
 from pipeline.report.daily import Evidence, Report, make_report
 from pipeline.report.daily_page import report_html, report_json
+from pipeline.report.evidence import Evidence as Sources
+from pipeline.report.periods import Period
 from pipeline.report.ranking import curves_from, stated_ranking
 from pipeline.report.summary import Row, Summary
 from pipeline.report.uncertainty import rate_interval
-from pipeline.steps.report_summaries import sampled_landings, stored_rows
+from pipeline.steps.report_summaries import stored_rows
 
 CHARTED = ("champion", "nb_augmented")
 NEXT_PAGE_ROWS = 6
@@ -23,8 +25,6 @@ def write_report(job: Job) -> None:
             today=today,
             earlier=earlier,
             is_provisional=job.facts["is_provisional"],
-            landings=lambda: sampled_landings(job, today.labelled, today.clicks),
-            kept_landings={day: file for day, [file] in job.inputs["kept_landings"].items()},
             metrics=stored_rows(job, "metrics"),
             comparisons=stored_rows(job, "comparisons"),
             curves={
@@ -34,7 +34,12 @@ def write_report(job: Job) -> None:
             },
             checks=stored_rows(job, "checks"),
             next_pages=_next_pages(job),
-        )
+        ),
+        Sources(
+            Period.around(job.day, "day"),
+            job.settings,
+            lambda name: {day: job.files(name, [day]) for day in job.days(name)},
+        ),
     )
     job.path("report.html").write_text(report_html(report, job.settings), encoding="utf-8")
     job.path("report.json").write_text(report_json(report), encoding="utf-8")

@@ -4,12 +4,12 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from pipeline.engine.step import Calendar, Needs, Step
+from pipeline.report.sections import sections_of
 from pipeline.settings import Settings
 
 if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
-HISTORY_DAYS = 21
 SUMMARISED = ("traffic", "rejects", "sessions", "landings", "predictions", "metrics", "patterns")
 SHOWN = (
     "landings",
@@ -29,10 +29,13 @@ def _summary_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
 
 
 def _report_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    recent = calendar.window(day, HISTORY_DAYS + 1)
     return Needs(
         inputs={name: [day] for name in (*SHOWN, "checks")}
-        | {"day_summary.json": recent, "kept_landings": recent},
+        | {
+            name: calendar.window(day, back + 1)
+            for section in sections_of("day")
+            for name, back in section.inputs.items()
+        },
         sections=("attributes", "goal", "model", "sessions", "timezone"),
         facts={"is_provisional": calendar.is_provisional(day, settings)},
     )
