@@ -59,6 +59,10 @@ class Bucket:
         with self._explained(key):
             self.files.get_file(self.url + key, str(file))
 
+    def copy(self, source: str, key: str) -> None:
+        with self._explained(source):
+            self.files.cp_file(self.url + source, self.url + key)
+
     def delete(self, key: str) -> None:
         self._call("delete_object", key)
 

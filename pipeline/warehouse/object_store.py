@@ -55,8 +55,13 @@ class ObjectStore(Store):
     def stamp(self, key: str) -> Stamp | None:
         return self.bucket.head(key)
 
-    def keys(self, prefix: str) -> list[str]:
-        return sorted(self.bucket.stamps(f"{prefix.rstrip('/')}/".lstrip("/")))
+    def sizes(self, prefix: str) -> dict[str, int]:
+        stamps = self.bucket.stamps(f"{prefix.rstrip('/')}/".lstrip("/"))
+        return {key: stamp.size for key, stamp in stamps.items()}
+
+    def copy(self, source: str, key: str) -> None:
+        self._require_locks()
+        self.bucket.copy(source, key)
 
     def delete(self, key: str) -> None:
         self._require_locks()
@@ -86,7 +91,7 @@ class ObjectStore(Store):
 
 
 class ListingSurvey:
-    """Lists a top folder once it is asked about often: a thousand answers for one request."""
+    """Lists a folder once it is asked about often: a thousand answers for one request."""
 
     def __init__(self, store: ObjectStore) -> None:
         self._store = store
@@ -106,7 +111,7 @@ class ListingSurvey:
         return None
 
     def _listing(self, key: str) -> dict[str, Stamp] | None:
-        folder = key[: key.find("/") + 1]
+        folder = key[: key.rfind("/") + 1]
         self._looks[folder] += 1
         if self._looks[folder] == LOOKS_BEFORE_LISTING:
             self._listings[folder] = self._store.bucket.stamps(folder)

@@ -67,8 +67,12 @@ class Store(ABC):
     def stamp(self, key: str) -> Stamp | None: ...
 
     @abstractmethod
-    def keys(self, prefix: str) -> list[str]:
-        """All keys below the folder `prefix`, sorted."""
+    def sizes(self, prefix: str) -> dict[str, int]:
+        """Of all objects below the folder `prefix`, by key."""
+
+    @abstractmethod
+    def copy(self, source: str, key: str) -> None:
+        """Give an object that never changes a second name, whole or not at all."""
 
     @abstractmethod
     def delete(self, key: str) -> None: ...
@@ -82,6 +86,16 @@ class Store(ABC):
 
     def forget_copies(self, before: float) -> None:  # noqa: B027
         """Delete this machine's copies of objects that were last used before the Unix time."""
+
+    def hide(self, key: str) -> None:  # noqa: B027
+        """Keep the object out of DuckDB's globs, while a query that found it can still open it."""
+
+    def delete_hidden(self, key: str) -> None:
+        """Delete an object that may have been hidden."""
+        self.delete(key)
+
+    def keys(self, prefix: str) -> list[str]:
+        return sorted(self.sizes(prefix))
 
     def survey(self) -> Survey:
         return self
@@ -151,10 +165,35 @@ class FolderStore(Store):
             return None
         return Stamp(status.st_size, str(status.st_mtime_ns))
 
-    def keys(self, prefix: str) -> list[str]:
-        start = len(self.url(""))
-        walk = os.walk(self.url(prefix).rstrip("/"))
-        return sorted(f"{folder}/{name}"[start:] for folder, _, names in walk for name in names)
+    def sizes(self, prefix: str) -> dict[str, int]:
+        found: dict[str, int] = {}
+        start = f"{prefix.rstrip('/')}/".lstrip("/")
+        with suppress(FileNotFoundError, NotADirectoryError), os.scandir(self.url(start)) as folder:
+            for entry in folder:
+                if entry.is_dir():
+                    found |= self.sizes(start + entry.name)
+                else:
+                    with suppress(FileNotFoundError):
+                        found[start + entry.name] = entry.stat().st_size
+        return found
+
+    def copy(self, source: str, key: str) -> None:
+        with self.scratch() as folder:
+            (folder / "object").hardlink_to(self.local / source)
+            self.publish(folder / "object", key)
+
+    def hide(self, key: str) -> None:
+        """DuckDB's `**` passes over symbolic links."""
+        path, hidden = self.local / key, _hidden_key(key)
+        if path.is_file() and not path.is_symlink():
+            self.copy(key, hidden)
+            with self.scratch() as folder:
+                (folder / "link").symlink_to(os.path.relpath(self.local / hidden, path.parent))
+                (folder / "link").replace(path)
+
+    def delete_hidden(self, key: str) -> None:
+        self.delete(key)
+        self.delete(_hidden_key(key))
 
     def delete(self, key: str) -> None:
         (self.local / key).unlink(missing_ok=True)
@@ -164,6 +203,10 @@ class FolderStore(Store):
 
     def lock(self, name: str = "publish") -> AbstractContextManager[object]:
         return FileLock(self.local / ".locks" / name)
+
+
+def _hidden_key(key: str) -> str:
+    return f".retired/{key.replace('/', '.')}"
 
 
 def flush(path: Path) -> None:
