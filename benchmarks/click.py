@@ -129,7 +129,7 @@ def speed(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
         landings = scored(database)
         last = int((landings["day"] == landings["day"].max()).sum())
         yield f"CPU seconds, {last:,} landings a day", "Attributes", "Train", "Score", "Mean AUC"
-        ours = (f"{seconds[step]:.2f}" for step in ("landings", "models", "evaluation"))
+        ours = (f"{seconds[step]:.2f}" for step in ("landings", "train_models", "evaluate_models"))
         yield (
             "Clicksift: all models, patterns, metrics, checks",
             *ours,

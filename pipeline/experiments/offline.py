@@ -6,11 +6,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from pipeline.models.champion import train_champion
-from pipeline.models.metrics import Contest
-from pipeline.models.model import Scorer, scores_of
+from pipeline.models import champion
+from pipeline.models.metrics import Evaluation, labelled_evaluation
+from pipeline.models.model import Scorer, probabilities_of
 from pipeline.models.samples import Sample, Window
 from pipeline.models.thesis import Encoded
+from pipeline.models.training import TrainingData
 from pipeline.models.trees import Tree
 from pipeline.patterns.transactions import Pattern
 from pipeline.settings import Settings
@@ -32,11 +33,13 @@ def offline_study(
     study = _Study(encoded, test)
     progress("Undersampling", 0, steps)
     results = {
-        "undersampling": study.undersampling(window.sample(window.clicks, window.leaves), settings)
+        "undersampling": study.undersampling(
+            window.sample(window.positives, window.negatives), settings
+        )
     }
 
     progress("Coverage", 1, steps)
-    miner, candidates = encoded.search()
+    miner, candidates = encoded.miner, encoded.candidates
     results["coverages"] = [
         {"coverage": coverage} | study.statistics(selected) | study.aucs(selected, selected)
         for coverage, selected in miner.select(candidates, COVERAGES).items()
@@ -57,18 +60,17 @@ def offline_study(
         )
 
     classifiers = study.originals | study.with_patterns(*(encoded.selections[c] for c in coverages))
-    classifiers["champion"] = train_champion(window, settings).model
-    contest = study.contest(classifiers)
+    if model := champion.train(TrainingData(window, settings)).model:
+        classifiers["champion"] = model
+    evaluation = study.evaluate(classifiers)
     results["classifiers"] = [
         {"classifier": name}
-        | contest.metrics(name, encoded.sample.threshold)
-        | (contest.difference(name, "nb_original") or {})
+        | evaluation.metrics(name, encoded.sample.threshold)
+        | (evaluation.difference(name, "nb_original") or {})
         for name in classifiers
     ]
     results["curves"] = [
-        {"classifier": name} | point
-        for name in classifiers
-        for point in contest.tallies[name].curves()
+        {"classifier": name} | point for name in classifiers for point in evaluation.curves(name)
     ]
     return results
 
@@ -82,8 +84,8 @@ class _Study:
             "tree_original": Tree(encoded),
         }
 
-    def contest(self, classifiers: Mapping[str, Scorer]) -> Contest:
-        return Contest.of(self._test, scores_of(classifiers, self._test))
+    def evaluate(self, classifiers: Mapping[str, Scorer]) -> Evaluation:
+        return labelled_evaluation(self._test, probabilities_of(classifiers, self._test))
 
     def undersampling(self, everything: Sample, settings: Settings) -> Rows:
         whole, cut = Encoded(everything, settings), self._encoded.sample.threshold
@@ -93,9 +95,9 @@ class _Study:
             "tree_undersample": (self.originals["tree_original"], cut),
             "tree_no_undersample": (Tree(whole), everything.threshold),
         }
-        contest = self.contest({name: model for name, (model, _) in classifiers.items()})
+        evaluation = self.evaluate({name: model for name, (model, _) in classifiers.items()})
         return [
-            {"classifier": name} | contest.metrics(name, threshold)
+            {"classifier": name} | evaluation.metrics(name, threshold)
             for name, (_, threshold) in classifiers.items()
         ]
 
@@ -113,13 +115,13 @@ class _Study:
     def aucs(self, added: Sequence[Pattern], alone: Sequence[Pattern]) -> dict[str, float]:
         # Larger samples often end in the same selection.
         if (key := (tuple(added), tuple(alone))) not in self._aucs:
-            tallies = self.contest(self.with_patterns(added, alone)).tallies
-            self._aucs[key] = {name: tally.auc for name, tally in tallies.items()}
+            counts = self.evaluate(self.with_patterns(added, alone)).counts
+            self._aucs[key] = {name: one.auc for name, one in counts.items()}
         return self._aucs[key]
 
     def statistics(self, patterns: Sequence[Pattern]) -> dict[str, Any]:
         """On the balanced training set, as in the thesis."""
-        described = self._encoded.search()[0].describe(patterns)
+        described = self._encoded.miner.describe(patterns)
         rows = len(self._encoded.sample.rows)
         measures: dict[str, list[float]] = {
             "median_length": [len(one.items) for one in described],

@@ -12,16 +12,16 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.attributes.names import HISTORY
-from pipeline.models.champion import train_champion
-from pipeline.models.extensions import DecayedPatterns, UpdatedBayes, balanced_ensemble, combined
-from pipeline.models.metrics import Contest, Tally
-from pipeline.models.model import Model, scores_of
-from pipeline.models.samples import Sample, Window, merge_shards, reservoir
+from pipeline.models import champion
+from pipeline.models.extensions import DecayedPatterns, UpdatedBayes, balanced_ensemble
+from pipeline.models.metrics import ScoreCounts, labelled_evaluation
+from pipeline.models.model import Model
+from pipeline.models.samples import Sample, Window, merge_shards, read_window, reservoir
 from pipeline.models.thesis import Encoded
-from pipeline.models.training import read_window
+from pipeline.models.training import TrainingData
 from pipeline.patterns.statistics import Z_95
 from pipeline.settings import Settings
-from pipeline.settings.model import LONGEST_LOOK_BACK
+from pipeline.settings.model import LONGEST_WINDOW_DAYS, USUAL_WINDOW_DAYS
 
 RATIOS = (0.3, 0.6)
 DECAY = 0.8
@@ -36,9 +36,8 @@ class Method:
     rival: str | None
     """The method that differs from this one in one thing only."""
 
-    def scores(self, landings: pa.Table) -> np.ndarray:
-        scores = scores_of({str(n): model for n, model in enumerate(self.members)}, landings)
-        return combined(list(scores.values())) if len(scores) > 1 else scores["0"]
+    def probabilities(self, landings: pa.Table) -> np.ndarray:
+        return np.mean([model.probabilities(landings) for model in self.members], axis=0)
 
 
 class Learners:
@@ -57,7 +56,8 @@ class Learners:
     def learn(self, day: date, landings: pa.Table) -> None:
         today = reservoir(landings, math.ceil(self._size / min(RATIOS)), self._settings.seed)
         self._reservoirs[day] = today
-        kept = list(self._reservoirs)[-max(LONGEST_LOOK_BACK, *self._windows) :]
+        span = max(LONGEST_WINDOW_DAYS, *self._windows)
+        kept = [one for one in self._reservoirs if (day - one).days < span]
         self._reservoirs = {one: self._reservoirs[one] for one in kept}
         if len(kept) > self._windows[-1]:
             # Only the sliding windows need the spare leaves.
@@ -70,8 +70,8 @@ class Learners:
                 self._sliding(days, Encoded(window.undersample(self._size), self._settings))
         if (window := history.last(self._windows[-1])).has_both_classes:
             self._resampled(window)
-        if history.has_both_classes:
-            self._augmented("damped_window", history.undersample(self._size, decay=DECAY))
+        if (usual := history.last(USUAL_WINDOW_DAYS)).has_both_classes:
+            self._augmented("damped_window", usual.undersample(self._size, decay=DECAY))
             self._augmented(
                 "landmark_window", Window({day: self._landmark[0]}).undersample(self._size)
             )
@@ -80,12 +80,10 @@ class Learners:
             self._update(newest.undersample(self._size))
 
     def _sliding(self, days: int, encoded: Encoded) -> None:
-        models, threshold = encoded.models(), encoded.sample.threshold
-        self.methods.setdefault("baseline", Method([models["nb_original"]], threshold, None))
-        for encoding, rival in (("original", "baseline"), ("augmented", f"{days}d_original")):
-            self.methods[f"{days}d_{encoding}"] = Method(
-                [models[f"nb_{encoding}"]], threshold, rival
-            )
+        original, threshold = encoded.naive_bayes(), encoded.sample.threshold
+        self.methods.setdefault("baseline", Method([original], threshold, None))
+        self.methods[rival := f"{days}d_original"] = Method([original], threshold, "baseline")
+        self.methods[f"{days}d_augmented"] = Method([encoded.augmented()], threshold, rival)
 
     def _resampled(self, window: Window) -> None:
         settings = self._settings
@@ -106,15 +104,15 @@ class Learners:
     def _update(self, sample: Sample) -> None:
         found = Encoded(sample, self._settings).augmented()
         model = self._updated.update(sample, [found.vocabulary.spell(p) for p in found.patterns])
-        self.methods["updated_model"] = Method([model], model.click_rate, self._longest)
+        self.methods["updated_model"] = Method([model], model.rate, self._longest)
 
     def _champions(self, history: Window) -> None:
         for name, unseen, rival in (
             ("champion_without_history", HISTORY, self._longest),
             ("champion", (), "champion_without_history"),
         ):
-            model = train_champion(history, self._settings, unseen).model
-            self.methods[name] = Method([model], model.click_rate, rival)
+            if model := champion.train(TrainingData(history, self._settings), unseen).model:
+                self.methods[name] = Method([model], model.rate, rival)
 
 
 def online_study(
@@ -122,26 +120,26 @@ def online_study(
 ) -> dict[str, Rows]:
     learners = Learners(settings, windows)
     daily: dict[str, Rows] = defaultdict(list)
-    counts: dict[str, Any] = defaultdict(int)
+    scored: dict[str, list[tuple[np.ndarray, ...]]] = defaultdict(list)
     yesterday = None
     for day, landings in days:
         if yesterday:
             learners.learn(*yesterday)
         methods = learners.methods
-        contest = Contest.of(
-            landings, {name: one.scores(landings) for name, one in methods.items()}
+        evaluation = labelled_evaluation(
+            landings, {name: one.probabilities(landings) for name, one in methods.items()}
         )
         for name, method in methods.items():
-            row = {"day": str(day), "method": name} | contest.metrics(name, method.threshold)
+            row = {"day": str(day), "method": name} | evaluation.metrics(name, method.threshold)
             if method.rival in methods:
-                row |= contest.difference(name, str(method.rival)) or {}
+                row |= evaluation.difference(name, str(method.rival)) or {}
             daily[name].append(row)
-            counts[name] += contest.tallies[name].counts
+            scored[name].append(evaluation.counts[name].rows)
         yesterday = day, landings
     return {
         "methods": [
             {"method": name, "group": _group(name), "rival": learners.methods[name].rival}
-            | _summary(rows, Tally(counts[name]))
+            | _summary(rows, ScoreCounts(*map(np.concatenate, zip(*scored[name], strict=True))))
             for name, rows in daily.items()
         ],
         "daily": [row for rows in daily.values() for row in rows],
@@ -154,7 +152,7 @@ def _group(method: str) -> str:
     return "champion" if method.startswith("champion") else "extension"
 
 
-def _summary(rows: Rows, pooled: Tally) -> dict[str, Any]:
+def _summary(rows: Rows, pooled: ScoreCounts) -> dict[str, Any]:
     judged = [row for row in rows if row["auc"] is not None]
     summary: dict[str, Any] = {"days": len(judged), "pooled_auc": pooled.auc if judged else None}
     for measure in ("auc", "weighted_f", "trivial_weighted_f", "log_loss"):

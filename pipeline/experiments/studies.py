@@ -28,13 +28,14 @@ class Landings:
         self.settled = [d for d in self.days if not calendar.is_provisional(d, project.settings)]
 
     def read(self, day: date) -> pa.Table:
-        return read_coded(self._planner.stored_files("landings", day)[0], self.most_per_day)
+        rows = read_coded(self._planner.stored_files("landings", day)[0], self.most_per_day)
+        return rows.rename_columns({"clicked": "reached"})
 
     def window(self, day: date) -> Window:
         return Window({day: read_coded(self._planner.stored_files("reservoirs", day)[0])})
 
     def classes(self, day: date) -> dict[str, Any]:
-        clicks, leaves = (window := self.window(day)).clicks, window.leaves
+        clicks, leaves = (window := self.window(day)).positives, window.negatives
         rate = clicks / (clicks + leaves) if clicks or leaves else None
         return {"day": str(day), "clicks": clicks, "leaves": leaves, "click_rate": rate}
 
@@ -56,7 +57,7 @@ def run_offline(
         seed = project.settings.seed
         window = Window({one: reservoir(landings.read(one), most_per_day, seed) for one in before})
         test = landings.read(day)
-        if window.has_both_classes and len(test["clicked"].drop_null().unique()) == 2:
+        if window.has_both_classes and len(test["reached"].drop_null().unique()) == 2:
             classes = {"classes": [landings.classes(one) for one in (*before, day)]}
             results = offline_study(window, test, project.settings, progress)
             return _publish(project, "offline", landings, classes | results)

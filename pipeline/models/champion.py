@@ -1,18 +1,17 @@
 """The champion: the additive learner on all attributes, with recent days counting for more."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
+from scipy.special import logit
 
 from pipeline.attributes.choice import bins_of, usable_attributes
 from pipeline.models.additive import AdditiveFit
-from pipeline.models.model import Model, log_odds_of
-from pipeline.models.samples import Sample, Window
+from pipeline.models.model import Model
+from pipeline.models.samples import MOST_PER_CLASS, Sample, Window
+from pipeline.models.training import Trained, TrainingData
 from pipeline.models.vocabulary import Vocabulary
-from pipeline.settings import Settings
 
-ROWS_PER_CLASS = 60_000
 LEAST_PER_CLASS = 10
 # What a day counts for against the next, when fitting what has changed of late.
 RECENT_DECAY = 0.6
@@ -21,22 +20,16 @@ CROSS_ROUNDS = 2
 SWEEPS = 3
 
 
-class Champion(NamedTuple):
-    model: Model
-    training_rows: int = 0
-    shortage: str | None = None
-    """Why the model is no more than the base rate, if so."""
-
-
-def train_champion(window: Window, settings: Settings, unseen: Sequence[str] = ()) -> Champion:
+def train(data: TrainingData, unseen: Sequence[str] = ()) -> Trained:
     """Fit the lasting effects, then what has changed of late; noise shrinks out of both."""
-    if min(window.clicks, window.leaves) < LEAST_PER_CLASS:
+    window, settings = data.history, data.settings
+    if min(window.positives, window.negatives) < LEAST_PER_CLASS:
         return _base_rate(window)
-    sample = window.sample(ROWS_PER_CLASS, ROWS_PER_CLASS)
+    sample = window.sample(MOST_PER_CLASS, MOST_PER_CLASS)
     names = usable_attributes(sample.rows, settings, unseen)
     vocabulary = Vocabulary.learn(sample.rows, names, bins_of(settings))
     codes = [column.astype(np.intp) for column in vocabulary.encode(sample.rows)]
-    prior = log_odds_of(sample.click_rate)
+    prior = float(logit(sample.rate))
 
     def fit(weights: np.ndarray, offsets: np.ndarray, bias_spread: float) -> AdditiveFit:
         started = AdditiveFit(codes, vocabulary.sizes, sample.labels, weights, offsets, bias_spread)
@@ -51,18 +44,18 @@ def train_champion(window: Window, settings: Settings, unseen: Sequence[str] = (
     recent = fit(RECENT_DECAY**sample.ages, lasting.log_odds, RECENT_BIAS_SPREAD)
     tables = {term: table + recent.tables.get(term, 0) for term, table in lasting.tables.items()}
     bias = prior + lasting.bias + recent.bias
-    return Champion(Model(vocabulary, sample.click_rate, bias, tables), len(sample.rows))
+    return Trained(Model(vocabulary, sample.rate, bias, tables), window, len(sample.rows))
 
 
-def _base_rate(window: Window) -> Champion:
-    rate = (window.clicks + 0.5) / (window.clicks + window.leaves + 1)
-    return Champion(
-        Model(Vocabulary([]), rate, log_odds_of(rate)),
-        shortage=(
-            f"Too little data: of the landings since {window.days[0]}, {window.clicks:,} had a "
-            f"click and {window.leaves:,} had none, and training takes {LEAST_PER_CLASS} of each."
-        ),
+def _base_rate(window: Window) -> Trained:
+    landings = window.positives + window.negatives
+    rate = (window.positives + 0.5) / (landings + 1)
+    shortage = (
+        f"Too little data: of the landings since {window.days[0]}, {window.positives:,} reached "
+        f"the goal and {window.negatives:,} did not, and training takes {LEAST_PER_CLASS} of each."
     )
+    model = Model(Vocabulary([]), rate, float(logit(rate))) if landings else None
+    return Trained(model, window, shortage=shortage)
 
 
 def _sampling_offsets(window: Window, sample: Sample) -> np.ndarray:

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.special import logit
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 
-from pipeline.arrays import logistic
 from pipeline.attributes.choice import bins_of, usable_attributes
 from pipeline.attributes.names import CHAMPION_ONLY, PREFIX
-from pipeline.models.model import Model, log_odds_of, singles
+from pipeline.models.model import Model, singles
 from pipeline.models.samples import CLASSES, Sample
 from pipeline.models.thesis import (
     Encoded,
@@ -31,7 +31,7 @@ class DecayedPatterns:
 
     def update(self, encoded: Encoded, coverage: int) -> Model:
         """`encoded` needs another seed each day, or each day's draws would get the same keys."""
-        miner, vocabulary = encoded.miner(), encoded.vocabulary
+        miner, vocabulary = encoded.miner, encoded.vocabulary
         fresh = miner.draw(self._count)
         draws = self.draws + [vocabulary.spell(pattern) for pattern in fresh.patterns.tuples()]
         keys = np.concatenate([damp(self._keys, 1, self._decay), fresh.keys])
@@ -70,7 +70,9 @@ class UpdatedBayes:
         self._population += sample.population
         rate = float(self._population[0] / self._population.sum())
         tables = singles(attribute_weights(learner)[0] for _, learner in ordered)
-        return self._augmented(Model(vocabulary, rate, log_odds_of(rate), tables), sample, patterns)
+        return self._augmented(
+            Model(vocabulary, rate, float(logit(rate)), tables), sample, patterns
+        )
 
     def _augmented(self, model: Model, sample: Sample, patterns: Sequence[Sequence[str]]) -> Model:
         vocabulary, bias, weights = model.vocabulary, model.bias, {}
@@ -97,9 +99,3 @@ def balanced_ensemble(pool: Sample, settings: Settings, members: int, ratio: flo
         encoded = Encoded(pool.take(np.append(clicks, drawn)), settings, settings.seed + member)
         models.append(encoded.augmented())
     return models
-
-
-def combined(scores: Sequence[np.ndarray]) -> np.ndarray:
-    """The log odds of the members' mean probability."""
-    log_odds = np.array(scores, float)
-    return np.log(logistic(log_odds).sum(axis=0) / logistic(-log_odds).sum(axis=0)).astype("f2")

@@ -7,12 +7,39 @@ from typing import Any
 import numpy as np
 import pyarrow.compute as pc
 
+from pipeline.models.samples import Window
 from pipeline.models.thesis import Encoded
+from pipeline.patterns.mining import Miner
 from pipeline.patterns.statistics import PatternStatistics, summarise
 from pipeline.patterns.transactions import Pattern
+from pipeline.settings import Settings
 
 TARGETS = {"clickers": True, "leavers": False}
 LEAST_ADDRESSES = 10
+FINDING_ROWS_PER_CLASS = 1000
+
+
+def pattern_rows(
+    history: Window, undersample: Encoded | None, settings: Settings
+) -> list[dict[str, Any]]:
+    """A goal's rows of `patterns`. `undersample` is the thesis's, with its selected patterns."""
+    first_day = history.last(settings.model.window_days).days[0]
+    features = list(PatternTable(undersample, first_day).features()) if undersample else []
+    return _ranked(_findings(history, undersample, settings), features)
+
+
+def _findings(history: Window, encoded: Encoded | None, settings: Settings) -> list[dict[str, Any]]:
+    """Findings need no balance, so they use all the rows they can, and on a thin site more days."""
+    chosen = settings.model
+    smaller_class = history.populations[::-1].cumsum(axis=0).min(axis=1)
+    days = max(chosen.window_days, 1 + int((smaller_class < FINDING_ROWS_PER_CLASS).sum()))
+    if not (window := history.last(days)).has_both_classes:
+        return []
+    sizes = (chosen.sample_size, chosen.sample_size)
+    if encoded is None or encoded.sample.counts != sizes or days > chosen.window_days:
+        encoded = Encoded(window.sample(*sizes, chosen.decay), settings)
+    table = PatternTable(encoded, window.days[0])
+    return [row for target in TARGETS for row in table.findings(target, settings).values()]
 
 
 class PatternTable:
@@ -25,8 +52,14 @@ class PatternTable:
         self._addresses = owners.dictionary_encode().indices.to_numpy()
         self._shares = 1 / np.bincount(self._addresses)[self._addresses]
 
-    def findings(self, target: str) -> dict[Pattern, dict[str, Any]]:
-        miner, candidates = self._encoded.search(TARGETS[target])
+    def findings(self, target: str, settings: Settings) -> dict[Pattern, dict[str, Any]]:
+        miner = self._encoded.miner
+        if TARGETS[target]:
+            candidates = self._encoded.candidates
+        else:
+            miner = Miner(miner.rows, ~miner.labels, settings.seed)
+            count = min(settings.model.pattern_count, len(miner.labels))
+            candidates = miner.candidates(count, shortening=settings.model.shortening)
         found = miner.findings(candidates, population=self._population(target))
         rows = {one.items: self._row(target, one) | {"is_finding": True} for one in found}
         return {
@@ -38,8 +71,7 @@ class PatternTable:
     def features(self) -> Iterator[dict[str, Any]]:
         by_size = sorted(self._encoded.selections.items(), reverse=True)
         coverages = {pattern: coverage for coverage, chosen in by_size for pattern in chosen}
-        miner, _ = self._encoded.search()
-        for one in miner.describe(list(coverages), self._population("clickers")):
+        for one in self._encoded.miner.describe(list(coverages), self._population("clickers")):
             yield self._row("clickers", one) | {"coverage": coverages[one.items]}
 
     def _population(self, target: str) -> tuple[float, ...]:
@@ -85,7 +117,7 @@ class PatternTable:
         return summarise(pattern, covered.tolist(), totals.tolist()).lift_low > 1
 
 
-def ranked(
+def _ranked(
     findings: Sequence[Mapping[str, Any]], features: Sequence[Mapping[str, Any]]
 ) -> list[dict[str, Any]]:
     """One row for each pattern. A feature that is also a finding has the finding's figures."""

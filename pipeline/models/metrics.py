@@ -1,198 +1,162 @@
-"""Judging scores against labels. Scores have 16 bits, so all follows from a count of each."""
+"""Judging probabilities against labels. A row may stand for several landings, by its weight."""
 
 import math
 from collections.abc import Iterator, Mapping
-from itertools import pairwise
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from sklearn import config_context, metrics
 
-from pipeline.arrays import logistic
-from pipeline.models.model import log_odds_of
 from pipeline.patterns.statistics import Z_95
 
-SCORE_COUNT = 2**16
-CHUNK_ROWS = 2**17
 CURVE_POINTS = 40
 # With fewer in a class, the spread of the scores says little about the AUC's variance.
 FEW, TOO_FEW = 30, 5
+CLASSES = [False, True]
 
 
-def count_scores(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    counts = np.zeros(2 * SCORE_COUNT, np.int64)
-    np.add.at(counts, _cells(scores, labels), 1)
-    return counts
+class ScoreCounts:
+    """The positives and negatives at each distinct probability, from the highest down."""
 
+    def __init__(self, probabilities: np.ndarray, labels: np.ndarray, weights: np.ndarray) -> None:
+        negated, self.ranks = np.unique(-probabilities, return_inverse=True)
+        self.probabilities = -negated
+        self.positives = np.bincount(self.ranks, weights * labels, len(negated))
+        self.negatives = np.bincount(self.ranks, weights * ~labels, len(negated))
+        self.positive_count, self.negative_count = self.positives.sum(), self.negatives.sum()
+        self.has_both_classes = bool(self.positive_count and self.negative_count)
 
-def _cells(scores: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    return labels * np.int32(SCORE_COUNT) + scores.view(np.uint16)
+    @cached_property
+    def rows(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Probabilities, labels and weights: the fewest rows that say the same."""
+        weights = np.column_stack([self.negatives, self.positives]).ravel()
+        cells = np.flatnonzero(weights)
+        return self.probabilities[cells // 2], cells % 2 == 1, weights[cells]
 
-
-class Tally:
-    """Clicks and leaves at each distinct score, from the highest score down."""
-
-    def __init__(self, counts: np.ndarray) -> None:
-        """`counts` come from `count_scores`; those of several days may be added up."""
-        self.counts = counts
-        leaves, clicks = counts.reshape(2, -1)
-        self._bits = np.flatnonzero(leaves + clicks > 0)
-        values = self._bits.astype(np.uint16).view(np.float16).astype(float)
-        negated, self._ranks = np.unique(-values, return_inverse=True)
-        self.log_odds = -negated
-        self.clicks = np.bincount(self._ranks, clicks[self._bits])
-        self.leaves = np.bincount(self._ranks, leaves[self._bits])
-        self.click_count, self.leave_count = int(clicks.sum()), int(leaves.sum())
-        self.has_both_classes = bool(self.click_count and self.leave_count)
-
-    @property
+    @cached_property
     def auc(self) -> float:
-        return min(1.0, float((self.clicks * self._placements()[1]).sum() / self.click_count))
+        return min(1.0, float(metrics.auc(*self._roc)))
 
-    def influences(self) -> np.ndarray:
-        """How far a landing of each cell moves the AUC; the squares add up to DeLong's variance."""
-        table = np.zeros((2, SCORE_COUNT), np.float32)
-        sizes = [[self.leave_count], [self.click_count]]
-        table[:, self._bits] = ((self._placements() - self.auc) / sizes)[:, self._ranks]
-        return table.ravel()
+    def placements(self) -> np.ndarray:
+        """At each score, for a negative and a positive: the other class's share rightly ranked."""
+        false_rates, true_rates = ((rates[1:] + rates[:-1]) / 2 for rates in self._roc)
+        return np.array([true_rates, 1 - false_rates])
 
+    @config_context(assume_finite=True, skip_parameter_validation=True)
     def figures(self, threshold: float) -> dict[str, Any]:
-        """All but the AUC. A probability above `threshold` counts as predicting a click."""
-        clicks, leaves = self.click_count, self.leave_count
-        total = clicks + leaves
-        if not total:
+        """All but the AUC. A probability above `threshold` counts as predicting the goal."""
+        if not (total := self.positive_count + self.negative_count):
             return {}
-        cut = float(np.float16(log_odds_of(threshold)))
-        hits, alarms = (side[self.log_odds > cut].sum() for side in (self.clicks, self.leaves))
-        sizes, expected, actual = self._deciles()
-        losses = self.clicks * np.logaddexp(0, -self.log_odds)
-        losses += self.leaves * np.logaddexp(0, self.log_odds)
-        precisions = self.clicks.cumsum() / (self.clicks + self.leaves).cumsum()
-        larger = max(clicks, leaves)
-        click_f = _ratio(2 * hits, hits + alarms + clicks) or 0
-        leave_f = _ratio(2 * (leaves - alarms), total - hits - alarms + leaves) or 0
-        return {
-            "pr_auc": float((self.clicks * precisions).sum() / clicks)
+        probabilities, labels, weights = self.rows
+        rate = self.positive_count / total
+        # The base rate, once stored and read again, differs from the threshold in late digits.
+        flagged = probabilities > threshold * (1 + 1e-5)
+        precisions, recalls, f_measures, sizes = metrics.precision_recall_fscore_support(
+            [False, False, True, True],
+            CLASSES * 2,
+            sample_weight=np.bincount(2 * labels + flagged, weights, 4),
+            zero_division=np.nan,
+        )
+        landings, expected, actual = self._deciles()
+        larger = max(rate, 1 - rate)
+        figures = {
+            "pr_auc": metrics.average_precision_score(labels, probabilities, sample_weight=weights)
             if self.has_both_classes
-            else None,
-            "log_loss": float(losses.sum() / total),
-            "base_log_loss": -(clicks * math.log(threshold) + leaves * math.log1p(-threshold))
-            / total,
-            "click_rate": clicks / total,
-            "mean_probability": float(expected.sum() / sizes.sum()),
-            "calibration_error": float(np.abs(expected - actual).sum() / total),
-            "click_precision": _ratio(hits, hits + alarms),
-            "click_recall": _ratio(hits, clicks),
-            "leave_precision": _ratio(leaves - alarms, total - hits - alarms),
-            "leave_recall": _ratio(leaves - alarms, leaves),
-            "weighted_f": (clicks * click_f + leaves * leave_f) / total,
-            "trivial_weighted_f": larger / total * 2 * larger / (total + larger),
+            else math.nan,
+            "log_loss": metrics.log_loss(
+                labels, probabilities, sample_weight=weights, labels=CLASSES
+            ),
+            "base_log_loss": -rate * math.log(threshold) - (1 - rate) * math.log1p(-threshold),
+            "click_rate": rate,
+            "mean_probability": expected.sum() / landings.sum(),
+            "calibration_error": np.abs(expected - actual).sum() / total,
+            "click_precision": precisions[1],
+            "click_recall": recalls[1],
+            "leave_precision": precisions[0],
+            "leave_recall": recalls[0],
+            "weighted_f": np.nansum(f_measures * sizes) / total,
+            "trivial_weighted_f": 2 * larger**2 / (1 + larger),
         }
+        return {name: None if math.isnan(one) else float(one) for name, one in figures.items()}
 
     def curves(self) -> Iterator[dict[str, Any]]:
         if not self.has_both_classes:
             return
-        hits, alarms = self.clicks.cumsum(), self.leaves.cumsum()
-        along = hits / self.click_count + alarms / self.leave_count
-        marks = np.unique(np.searchsorted(along, np.linspace(0, 2, CURVE_POINTS + 1)[1:]))
-        hits, alarms = hits[marks], alarms[marks]
-        recalls, flagged = hits / self.click_count, hits + alarms
+        false_rates, recalls = self._roc
+        steps = np.linspace(0, 2, CURVE_POINTS + 1)[1:]
+        marks = np.unique(np.searchsorted(false_rates + recalls, steps).clip(max=len(recalls) - 1))
+        false_rates, recalls = false_rates[marks], recalls[marks]
+        hits = recalls * self.positive_count
+        flagged = hits + false_rates * self.negative_count
         sizes, expected, actual = self._deciles()
         curves = {
-            "roc": ([0, *alarms / self.leave_count], [0, *recalls], [0, *flagged]),
+            "roc": ([0, *false_rates], [0, *recalls], [0, *flagged]),
             "precision_recall": (recalls, hits / flagged, flagged),
             "calibration": ((expected / sizes)[::-1], (actual / sizes)[::-1], sizes),
-            "lift": (range(1, 11), actual / self.click_count * 10, sizes),
+            "lift": (range(1, 11), actual / self.positive_count * 10, sizes),
         }
         for curve, columns in curves.items():
             for point, (x, y, size) in enumerate(np.column_stack(columns).tolist(), 1):
                 yield {"curve": curve, "point": point, "x": x, "y": y, "landings": size}
 
-    def _placements(self) -> np.ndarray:
-        """At each score, for a leave and a click: the share of the other class rightly ranked."""
-        clicks_above = (self.clicks.cumsum() - self.clicks / 2) / self.click_count
-        leaves_above = (self.leaves.cumsum() - self.leaves / 2) / self.leave_count
-        return np.array([clicks_above, 1 - leaves_above])
+    @cached_property
+    def _roc(self) -> tuple[np.ndarray, np.ndarray]:
+        """False and true positive rates, from (0, 0) and then after each distinct score."""
+        probabilities, labels, weights = self.rows
+        return metrics.roc_curve(
+            labels, probabilities, sample_weight=weights, drop_intermediate=False
+        )[:2]
 
     def _deciles(self) -> list[np.ndarray]:
-        """Landings, expected clicks and actual clicks in each tenth. Ties are shared out."""
-        sizes = self.clicks + self.leaves
+        """Landings, and expected and actual positives, in each tenth. Ties are shared out."""
+        sizes = self.positives + self.negatives
         sums = [
             np.append(0, one.cumsum())
-            for one in (sizes, sizes * logistic(self.log_odds), self.clicks)
+            for one in (sizes, sizes * self.probabilities, self.positives)
         ]
         cuts = np.linspace(0, sums[0][-1], 11)
         return [np.diff(np.interp(cuts, sums[0], one)) for one in sums]
 
 
-class Contest:
-    """Several models' scores for the same landings, which come in order of visitor."""
+class Evaluation:
+    """Several models' probabilities for the same landings."""
 
     def __init__(
-        self, scores: Mapping[str, np.ndarray], labels: np.ndarray, visitors: np.ndarray
+        self,
+        probabilities: Mapping[str, np.ndarray],
+        labels: np.ndarray,
+        visitors: np.ndarray,
+        weights: np.ndarray | None = None,
     ) -> None:
-        self.tallies = {
-            name: Tally(count_scores(values, labels)) for name, values in scores.items()
+        self._labels = labels
+        self._weights = np.ones(len(labels)) if weights is None else weights
+        self._visitors = pa.array(visitors).dictionary_encode().indices.to_numpy()
+        self._class_sizes = int(labels.sum()), int((~labels).sum())
+        self._influences: dict[str, np.ndarray] = {}
+        self.counts = {
+            name: ScoreCounts(values, labels, self._weights)
+            for name, values in probabilities.items()
         }
-        self._smaller_class = min(int(labels.sum()), int((~labels).sum()))
-        self._places = {name: place for place, name in enumerate(scores)}
-        self._covariance = np.zeros((len(scores), len(scores)))
-        if not (self._smaller_class and scores):
-            return
-        # A visitor's landings are alike, so it is visitors that count as independent.
-        cuts = [*np.unique(np.searchsorted(visitors, visitors[::CHUNK_ROWS])), len(visitors)]
-        influences = {name: tally.influences() for name, tally in self.tallies.items()}
-        for rows in (slice(*ends) for ends in pairwise(cuts)):
-            owners = np.append(0, np.cumsum(np.diff(visitors[rows]) != 0))
-            sums = np.array(
-                [
-                    np.bincount(owners, table.take(_cells(scores[name][rows], labels[rows])))
-                    for name, table in influences.items()
-                ]
-            )
-            self._covariance += np.einsum("iv,jv->ij", sums, sums)
-
-    @classmethod
-    def of(cls, landings: pa.Table, scores: Mapping[str, np.ndarray]) -> "Contest":
-        """On the landings whose label is settled."""
-        labels = landings["clicked"]
-        settled = labels.is_valid().to_numpy() if labels.null_count else slice(None)
-        return cls(
-            {name: values[settled] for name, values in scores.items()},
-            labels.drop_null().to_numpy(),
-            landings["visitor_id"].to_numpy()[settled],
-        )
 
     def metrics(self, name: str, threshold: float) -> dict[str, Any]:
-        tally = self.tallies[name]
-        counts = {"landings": tally.click_count + tally.leave_count, "clicks": tally.click_count}
-        return counts | {"threshold": threshold} | self._auc(name) | tally.figures(threshold)
-
-    def difference(self, name: str, rival: str) -> dict[str, float | None] | None:
-        """How much higher the model's AUC is, with a paired interval; None with one class."""
-        if not self._smaller_class:
-            return None
-        gain = self.tallies[name].auc - self.tallies[rival].auc
-        a, b = self._places[name], self._places[rival]
-        variance = self._covariance[a, a] + self._covariance[b, b] - 2 * self._covariance[a, b]
-        error = math.sqrt(max(0, variance)) if self._smaller_class >= TOO_FEW else None
-        return {
-            "auc_difference": gain,
-            "standard_error": error,
-            "difference_low": None if error is None else gain - Z_95 * error,
-            "difference_high": None if error is None else gain + Z_95 * error,
+        counts = self.counts[name]
+        sizes = {
+            "landings": round(counts.positive_count + counts.negative_count),
+            "clicks": round(counts.positive_count),
         }
+        return sizes | {"threshold": threshold} | self.auc(name) | counts.figures(threshold)
 
-    def _auc(self, name: str) -> dict[str, float | None]:
-        """Wilson's interval, for as many trials as would give the AUC its variance."""
-        if not self._smaller_class:
+    def auc(self, name: str) -> dict[str, float | None]:
+        """With Wilson's interval, for as many trials as would give the AUC its variance."""
+        positives, negatives = self._class_sizes
+        if not (positives and negatives):
             return dict.fromkeys(("auc", "auc_low", "auc_high"))
-        tally, place = self.tallies[name], self._places[name]
-        auc, variance = tally.auc, float(self._covariance[place, place])
-        clicks, leaves = tally.click_count, tally.leave_count
-        by_chance = 3 * clicks * leaves / (clicks + leaves + 1)
+        auc, variance = self.counts[name].auc, float(np.square(self._influence(name)).sum())
+        by_chance = 3 * positives * negatives / (positives + negatives + 1)
         trials = auc * (1 - auc) / variance if variance > 1e-18 else by_chance
-        pull = Z_95**2 / (min(trials, by_chance) if self._smaller_class < FEW else trials)
+        pull = Z_95**2 / (min(trials, by_chance) if min(positives, negatives) < FEW else trials)
         centre = (auc + pull / 2) / (1 + pull)
         reach = math.sqrt(pull * auc * (1 - auc) + pull**2 / 4) / (1 + pull)
         return {
@@ -201,6 +165,51 @@ class Contest:
             "auc_high": min(1.0, max(auc, centre + reach)),
         }
 
+    def difference(self, name: str, rival: str) -> dict[str, float | None] | None:
+        """How much higher the model's AUC is, with a paired interval; None with one class."""
+        if not all(self._class_sizes):
+            return None
+        gain = self.counts[name].auc - self.counts[rival].auc
+        variance = np.square(self._influence(name) - self._influence(rival)).sum()
+        error = math.sqrt(variance) if min(self._class_sizes) >= TOO_FEW else None
+        return {
+            "auc_difference": gain,
+            "standard_error": error,
+            "difference_low": None if error is None else gain - Z_95 * error,
+            "difference_high": None if error is None else gain + Z_95 * error,
+        }
 
-def _ratio(part: float, whole: float) -> float | None:
-    return float(part / whole) if whole else None
+    def curves(self, name: str) -> Iterator[dict[str, Any]]:
+        return self.counts[name].curves()
+
+    def _influence(self, name: str) -> np.ndarray:
+        """How far each visitor moves the AUC; the squares add up to DeLong's variance.
+
+        A visitor's landings are alike, so it is visitors that count as independent.
+        """
+        if name not in self._influences:
+            counts = self.counts[name]
+            sizes = [[counts.negative_count], [counts.positive_count]]
+            moves = (counts.placements() - counts.auc) / sizes
+            by_row = moves[self._labels.astype(int), counts.ranks] * self._weights
+            self._influences[name] = np.bincount(self._visitors, by_row)
+        return self._influences[name]
+
+
+def labelled_evaluation(rows: pa.Table, probabilities: Mapping[str, np.ndarray]) -> Evaluation:
+    """On those of the rows whose label is settled."""
+    settled = rows["reached"].is_valid().to_numpy()
+    return Evaluation(
+        {name: values[settled] for name, values in probabilities.items()},
+        rows["reached"].drop_null().to_numpy(),
+        rows["visitor_id"].to_numpy()[settled],
+    )
+
+
+class Contest(Evaluation):
+    """Until report/ranking.py has moved to `Evaluation`."""
+
+    def __init__(self, scores: Any, labels: np.ndarray, visitors: np.ndarray) -> None:
+        chances = {name: 1 / (1 + np.exp(-one.astype(float))) for name, one in scores.items()}
+        super().__init__(chances, labels, visitors)
+        self.tallies = self.counts

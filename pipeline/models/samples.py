@@ -1,6 +1,6 @@
 """Reservoirs of landings by class: one for each shard, merged into a day's, then a window's."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -13,8 +13,14 @@ import pyarrow.parquet as pq
 
 from pipeline.attributes.columns import columns_of
 from pipeline.patterns.reservoirs import arrival_keys, damp, smallest
+from pipeline.settings.model import USUAL_WINDOW_DAYS
 
 CLASSES = (True, False)
+"""The positives, which reached the goal, and the negatives."""
+MOST_PER_CLASS = 60_000
+"""No model has a use for more landings of a class."""
+ENOUGH_PER_CLASS = 1000
+"""A window grows beyond its usual length until it has these."""
 # Below this, starting threads costs more than reading.
 FEW_ROWS = 10_000
 
@@ -32,10 +38,11 @@ def merge_shards(reservoirs: Sequence[pa.Table], size: int) -> pa.Table:
 
 
 def populations_of(reservoir: pa.Table) -> list[int]:
-    """How many clicks and leaves the reservoir was drawn from."""
-    return [
-        reservoir["population"][rows[0]].as_py() if len(rows) else 0 for rows in _members(reservoir)
-    ]
+    """How many positives and negatives it was drawn from. Its positives come first."""
+    if not len(reservoir):
+        return [0, 0]
+    labels, sizes = reservoir["reached"], reservoir["population"]
+    return [sizes[end].as_py() * (labels[end].as_py() == (end == 0)) for end in (0, -1)]
 
 
 def read_coded(file: Path, most: int | None = None) -> pa.Table:
@@ -50,7 +57,7 @@ def read_coded(file: Path, most: int | None = None) -> pa.Table:
 
 @dataclass(frozen=True)
 class Sample:
-    """Clicks and then leaves, each in the order drawn, and the sizes of the classes drawn from."""
+    """Positives, then negatives, each in the order drawn; and the sizes of their classes."""
 
     rows: pa.Table
     population: tuple[float, float]
@@ -59,22 +66,22 @@ class Sample:
 
     @cached_property
     def labels(self) -> np.ndarray:
-        return self.rows["clicked"].to_numpy()
+        return self.rows["reached"].to_numpy()
 
     @property
     def counts(self) -> tuple[int, int]:
-        clicks = int(self.labels.sum())
-        return clicks, len(self.labels) - clicks
+        positives = int(self.labels.sum())
+        return positives, len(self.labels) - positives
 
     @property
-    def click_rate(self) -> float:
+    def rate(self) -> float:
         return self.population[0] / sum(self.population)
 
     @property
     def threshold(self) -> float:
         """The true probability at which a model of this sample, uncorrected, would say one half."""
-        click_weight, leave_weight = np.divide(self.population, self.counts)
-        return float(click_weight / (click_weight + leave_weight))
+        positive_weight, negative_weight = np.divide(self.population, self.counts)
+        return float(positive_weight / (positive_weight + negative_weight))
 
     def take(self, rows: np.ndarray) -> "Sample":
         return Sample(self.rows.take(rows), self.population, self.ages[rows])
@@ -87,31 +94,48 @@ class Window:
         self.reservoirs = dict(reservoirs)
         self.days = list(reservoirs)
         self.populations = np.array([populations_of(day) for day in reservoirs.values()])
-        self.clicks, self.leaves = self.populations.sum(axis=0).tolist()
-        self.has_both_classes = bool(self.clicks and self.leaves)
+        self.positives, self.negatives = self.populations.sum(axis=0).tolist()
+        self.has_both_classes = bool(self.positives and self.negatives)
 
     def last(self, count: int) -> "Window":
         return Window({day: self.reservoirs[day] for day in self.days[-count:]})
 
-    def sample(self, clicks: int, leaves: int, decay: float = 1.0) -> Sample:
+    def sample(self, positives: int, negatives: int, decay: float = 1.0) -> Sample:
         """Up to so many of each class. With decay, each day counts that much less than the next."""
         tables = list(self.reservoirs.values())
         joined = pa.concat_tables(tables, promote_options="default")
         ages = np.arange(len(tables))[::-1]
         row_ages = ages.repeat([len(day) for day in tables])
         keys = damp(joined["key"].to_numpy(), row_ages, decay)
-        rows = np.concatenate(_smallest(joined, keys, (clicks, leaves)))
+        rows = np.concatenate(_smallest(joined, keys, (positives, negatives)))
         population = tuple((decay**ages @ self.populations).tolist())
         return Sample(joined.take(rows), population, row_ages[rows])
 
     def undersample(self, size: int, ratio: float = 1.0, decay: float = 1.0) -> Sample:
-        """The thesis's training set: `ratio` clicks for each leave, as far as the classes allow."""
-        clicks = max(1, min(size, self.clicks, round(self.leaves * ratio)))
-        return self.sample(clicks, max(1, round(clicks / ratio)), decay)
+        """The thesis's training set: `ratio` positives for each negative, if the classes allow."""
+        positives = max(1, min(size, self.positives, round(self.negatives * ratio)))
+        return self.sample(positives, max(1, round(positives / ratio)), decay)
+
+
+def read_window(
+    days: Sequence[date], read: Callable[[date], pa.Table], least_days: int, *, grow: bool = True
+) -> Window:
+    """The last `least_days` days that have labels; with `grow`, also all earlier ones of use."""
+    reservoirs: dict[date, pa.Table] = {}
+    held = np.zeros(2, int)
+    for day in reversed(days):
+        is_recent = (days[-1] - day).days < USUAL_WINDOW_DAYS
+        wanted = MOST_PER_CLASS if is_recent else ENOUGH_PER_CLASS
+        if len(reservoirs) >= least_days and (not grow or held.min() >= wanted):
+            break
+        if len(rows := read(day)):
+            reservoirs[day] = rows
+            held += populations_of(rows)
+    return Window(dict(reversed(reservoirs.items())) or {days[-1]: read(days[-1])})
 
 
 def _members(landings: pa.Table) -> list[np.ndarray]:
-    labels = landings["clicked"].cast(pa.int8()).fill_null(-1).to_numpy()
+    labels = landings["reached"].cast(pa.int8()).fill_null(-1).to_numpy()
     return [np.flatnonzero(labels == label) for label in CLASSES]
 
 

@@ -1,16 +1,18 @@
 """The thesis's method on one sample: mine patterns, then naive Bayes on three encodings."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from scipy.special import logit
 from sklearn.naive_bayes import BernoulliNB, CategoricalNB
 
 from pipeline.attributes.choice import bins_of, usable_attributes
 from pipeline.attributes.names import CHAMPION_ONLY
-from pipeline.models.model import Model, log_odds_of, singles
-from pipeline.models.samples import Sample
+from pipeline.models.model import Model, singles
+from pipeline.models.samples import Sample, Window
 from pipeline.models.vocabulary import Vocabulary
 from pipeline.patterns.mining import Miner
 from pipeline.patterns.transactions import Pattern
@@ -20,43 +22,49 @@ from pipeline.settings import Settings
 class Encoded:
     """A sample with both classes, in the thesis's kind of attributes."""
 
-    def __init__(self, sample: Sample, settings: Settings, seed: int | None = None) -> None:
-        self.sample, self._settings = sample, settings
+    def __init__(
+        self,
+        sample: Sample,
+        settings: Settings,
+        seed: int | None = None,
+        vocabulary: Vocabulary | None = None,
+    ) -> None:
+        self.sample, self._settings = sample, settings.model
         self._seed = settings.seed if seed is None else seed
         names = usable_attributes(sample.rows, settings, CHAMPION_ONLY)
-        self.vocabulary = Vocabulary.learn(sample.rows, names, bins_of(settings))
+        self.vocabulary = vocabulary or Vocabulary.learn(sample.rows, names, bins_of(settings))
         self.codes = self.vocabulary.encode(sample.rows)
-        self._searches: dict[bool, tuple[Miner, list[Pattern]]] = {}
 
-    def miner(self, clicked: bool = True) -> Miner:
-        return Miner(self._transactions, self.sample.labels == clicked, self._seed)
+    @cached_property
+    def miner(self) -> Miner:
+        if not self.codes:
+            return Miner(np.full((len(self.sample.rows), 1), -1), self.sample.labels, self._seed)
+        return Miner(self.vocabulary.transactions(self.codes), self.sample.labels, self._seed)
 
-    def search(self, clicked: bool = True) -> tuple[Miner, list[Pattern]]:
-        """The miner for those who clicked or did not, and the candidates that it found."""
-        if clicked not in self._searches:
-            miner, model = self.miner(clicked), self._settings.model
-            # Further draws from a few rows would only repeat the first.
-            count = min(model.pattern_count, len(self.sample.rows))
-            self._searches[clicked] = miner, miner.candidates(count, shortening=model.shortening)
-        return self._searches[clicked]
+    @cached_property
+    def draws(self) -> list[Pattern]:
+        # Further draws from a few rows would only repeat the first.
+        count = min(self._settings.pattern_count, len(self.sample.rows))
+        return self.miner.draw(count).patterns.tuples()
+
+    @cached_property
+    def candidates(self) -> list[Pattern]:
+        """The draws shortened, and the beam's finds."""
+        shortened = self.miner.shorten(self.draws, self._settings.shortening)
+        return list(dict.fromkeys(shortened + self.miner.beam()))
 
     @cached_property
     def selections(self) -> dict[int, list[Pattern]]:
         """The patterns that become features, at each of the two coverages."""
-        miner, candidates = self.search()
-        model = self._settings.model
-        return miner.select(candidates, (model.augmented_coverage, model.pattern_only_coverage))
-
-    def models(self) -> dict[str, Model]:
-        many = self.selections[self._settings.model.pattern_only_coverage]
-        return {
-            "nb_original": self.naive_bayes(),
-            "nb_augmented": self.augmented(),
-            "nb_pattern_only": self.naive_bayes(many, attributes=False),
-        }
+        coverages = (self._settings.augmented_coverage, self._settings.pattern_only_coverage)
+        return self.miner.select(self.candidates, coverages)
 
     def augmented(self) -> Model:
-        return self.naive_bayes(self.selections[self._settings.model.augmented_coverage])
+        return self.naive_bayes(self.selections[self._settings.augmented_coverage])
+
+    def pattern_only(self) -> Model:
+        patterns = self.selections[self._settings.pattern_only_coverage]
+        return self.naive_bayes(patterns, attributes=False)
 
     def covers(self, patterns: Sequence[Pattern]) -> np.ndarray:
         """A 1 for each row and pattern that match."""
@@ -64,14 +72,14 @@ class Encoded:
 
     def naive_bayes(self, patterns: Sequence[Pattern] = (), *, attributes: bool = True) -> Model:
         """With the window's own odds as its prior, which undoes the undersampling."""
-        bias, weights = log_odds_of(self.sample.click_rate), {}
+        bias, weights = float(logit(self.sample.rate)), {}
         if patterns:
             learner = BernoulliNB(binarize=None).fit(self.covers(patterns), self.sample.labels)
             unmatched, matched = pattern_weights(learner)
             bias += unmatched
             weights = dict(zip(patterns, matched, strict=True))
         tables = singles(self._tables) if attributes else {}
-        return Model(self.vocabulary, self.sample.click_rate, bias, tables, weights)
+        return Model(self.vocabulary, self.sample.rate, bias, tables, weights)
 
     @cached_property
     def _tables(self) -> list[np.ndarray]:
@@ -80,18 +88,31 @@ class Encoded:
         learner = CategoricalNB(min_categories=self.vocabulary.sizes)
         return attribute_weights(learner.fit(np.array(self.codes).T, self.sample.labels))
 
-    @cached_property
-    def _transactions(self) -> np.ndarray:
-        if not self.codes:
-            return np.full((len(self.sample.rows), 1), -1)
-        return self.vocabulary.transactions(self.codes)
+
+def undersample_of(
+    history: Window, settings: Settings, stored: Mapping[str, Any] | None = None
+) -> Encoded | None:
+    """None if the thesis's window has one class. `stored` is what an earlier step found in it."""
+    chosen = settings.model
+    if not (window := history.last(chosen.window_days)).has_both_classes:
+        return None
+    sample = window.undersample(chosen.sample_size, chosen.balance_ratio, chosen.decay)
+    if stored is None:
+        return Encoded(sample, settings)
+    encoded = Encoded(sample, settings, vocabulary=Vocabulary.from_json(stored["vocabulary"]))
+    if "draws" in stored:
+        encoded.draws = list(map(tuple, stored["draws"]))
+    else:
+        selections = stored["selections"].items()
+        encoded.selections = {int(coverage): list(map(tuple, one)) for coverage, one in selections}
+    return encoded
 
 
 def attribute_weights(learner: CategoricalNB) -> list[np.ndarray]:
     """Each code's log likelihood ratio. A code that no row had says nothing."""
     return [
-        np.where(counts.any(axis=0), clicks - leaves, 0.0)
-        for counts, (leaves, clicks) in zip(
+        np.where(counts.any(axis=0), positives - negatives, 0.0)
+        for counts, (negatives, positives) in zip(
             learner.category_count_, learner.feature_log_prob_, strict=True
         )
     ]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy import sparse
+from scipy.special import logit
 from sklearn.tree import DecisionTreeClassifier
 
-from pipeline.models.model import log_odds_of
 from pipeline.models.thesis import Encoded
 from pipeline.models.vocabulary import Codes
 from pipeline.patterns.transactions import Pattern
@@ -31,8 +31,8 @@ class Tree:
             random_state=0,
         ).fit(features, sample.labels)
         nodes = self._tree.tree_
-        leaves, clicks = nodes.value[:, 0].T * nodes.n_node_samples
-        self._log_odds = np.log((clicks + 1) / (leaves + 1)) + log_odds_of(sample.threshold)
+        negatives, positives = nodes.value[:, 0].T * nodes.n_node_samples
+        self._log_odds = np.log((positives + 1) / (negatives + 1)) + logit(sample.threshold)
 
     def log_odds(self, codes: Codes, count: int) -> np.ndarray:
         return self._log_odds[self._tree.apply(self._features(codes, count))]

@@ -1,10 +1,12 @@
 """Attributes as small whole numbers. Values and bins are learned from training rows alone."""
 
 import math
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +19,7 @@ from pipeline.patterns.transactions import Pattern
 
 ABSENT, RARE, FIRST_VALUE = 0, 1, 2
 """Codes. A value that training did not see counts as one of the rare ones."""
+MISSING = "(missing)"
 LEAST_COUNT = 3
 MOST_VALUES = 1000
 
@@ -52,6 +55,17 @@ class Attribute:
             places = np.where(np.isnan(numbers), -1, np.searchsorted(self.edges, numbers, "right"))
         return np.append(places + FIRST_VALUE, ABSENT).astype(np.int16).take(codes_of(column))
 
+    def code(self, value: str | None) -> int:
+        """What `encode` gives a row with this value."""
+        if self.edges is None or value is None:
+            return self.codes.get(value, RARE)
+        number = _number(value)
+        return RARE if math.isnan(number) else FIRST_VALUE + bisect_right(self.edges, number)
+
+    @cached_property
+    def codes(self) -> dict[str | None, int]:
+        return {None: ABSENT} | {value: code for code, value in enumerate(self.values, FIRST_VALUE)}
+
     def extended(self, later: "Attribute") -> "Attribute":
         """With the values that `later` adds. Every code keeps its meaning."""
         values = list(dict.fromkeys([*self.values, *later.values]))
@@ -76,13 +90,21 @@ class Vocabulary:
         learned = (learn_attribute(rows, name, bins.get(name)) for name in sorted(names))
         return cls(attribute for attribute, varies in learned if varies)
 
+    @classmethod
+    def from_json(cls, stored: Sequence[Sequence[Any]]) -> "Vocabulary":
+        return cls(Attribute(*fields) for fields in stored)
+
+    def to_json(self) -> list[list[Any]]:
+        return [[one.name, one.values, one.edges] for one in self.attributes]
+
     def encode(self, rows: pa.Table) -> Codes:
         return [attribute.encode(rows) for attribute in self.attributes]
 
-    def transactions(self, codes: Codes) -> np.ndarray:
-        """Rows of item ids, as the miner takes them. Absent and rare values are no items."""
+    def transactions(self, codes: Codes, *, with_missing: bool = False) -> np.ndarray:
+        """Rows of item ids, as the miner takes them. A rare value is no item."""
         matrix = np.column_stack(codes)
-        return np.where(matrix < FIRST_VALUE, -1, matrix + self.offsets.astype(np.int32))
+        is_no_item = matrix == RARE if with_missing else matrix < FIRST_VALUE
+        return np.where(is_no_item, -1, matrix + self.offsets.astype(np.int32))
 
     def spell(self, pattern: Pattern) -> list[str]:
         return [self._items[item] for item in pattern]
@@ -103,7 +125,10 @@ class Vocabulary:
         return {
             int(offset) + code: item
             for attribute, offset in zip(self.attributes, self.offsets, strict=True)
-            for code, item in enumerate(attribute.items(), FIRST_VALUE)
+            for code, item in (
+                (ABSENT, f"{attribute.name}={MISSING}"),
+                *enumerate(attribute.items(), FIRST_VALUE),
+            )
         }
 
     @cached_property
@@ -120,7 +145,8 @@ def learn_attribute(rows: pa.Table, name: str, bins: int | None) -> tuple[Attrib
     if rows[PREFIX + name].null_count == len(rows):
         return Attribute(name, edges=[] if bins else None), False
     column = as_coded(rows[PREFIX + name])
-    counts = np.bincount(codes_of(column), minlength=len(column.dictionary) + 1)[:-1]
+    codes = codes_of(column)
+    counts = np.bincount(codes, minlength=len(column.dictionary) + 1)[:-1]
     if bins:
         numbers = numbers_in(column.dictionary).repeat(counts)
         numbers = np.sort(numbers[np.isfinite(numbers)])
@@ -130,9 +156,23 @@ def learn_attribute(rows: pa.Table, name: str, bins: int | None) -> tuple[Attrib
         edges = np.union1d(cuts, numbers[above[above < len(numbers)]])
         edges = edges[edges > numbers.min(initial=math.inf)]
         return Attribute(name, edges=edges.tolist()), bool(len(edges) or column.null_count)
-    common = np.flatnonzero(counts >= LEAST_COUNT)
+    # Models outlive their visitors, so they may hold no text that only one of them had.
+    is_shared = _is_shared(codes, rows["visitor_id"].to_numpy(), len(counts) + 1)[:-1]
+    common = np.flatnonzero((counts >= LEAST_COUNT) & is_shared)
     ranked = sorted(
         zip((-counts[common]).tolist(), column.dictionary.take(common).to_pylist(), strict=True)
     )
     values = [value for _, value in ranked[:MOST_VALUES]]
     return Attribute(name, values), bool(values) and counts.max() < len(rows)
+
+
+def _is_shared(codes: np.ndarray, visitors: np.ndarray, size: int) -> np.ndarray:
+    """For each code, whether more than one visitor has it."""
+    one_of_them = np.zeros(size, visitors.dtype)
+    one_of_them[codes] = visitors
+    return np.bincount(codes, visitors != one_of_them.take(codes), size) > 0
+
+
+@lru_cache(4096)
+def _number(text: str) -> float:
+    return float(numbers_in(pa.array([text]))[0])

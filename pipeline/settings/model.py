@@ -1,4 +1,4 @@
-"""Settings of the attributes, the patterns and the click models."""
+"""Settings of the attributes, the patterns and the models."""
 
 import math
 from typing import Literal
@@ -8,6 +8,9 @@ from pydantic import Field, field_validator
 from pipeline.settings.base import Section, Texts
 
 LONGEST_LOOK_BACK = 28
+USUAL_WINDOW_DAYS = 28
+LONGEST_WINDOW_DAYS = 91
+"""In calendar days: how far a window may grow for a rare goal or a small site."""
 
 
 class AttributeSettings(Section):

@@ -1,67 +1,77 @@
-"""The click models: train at the end of each day, and judge on the next."""
+"""A goal's models: find patterns and train at the end of a day, and judge on the next."""
 
-from datetime import date
+from collections.abc import Callable
+from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
 from pipeline.engine.step import Calendar, Needs, Step
+from pipeline.models.names import DRAWN, SELECTED, STAND_IN_DAYS, STORED
 from pipeline.settings import Settings
-from pipeline.settings.model import LONGEST_LOOK_BACK
+from pipeline.settings.model import LONGEST_WINDOW_DAYS, USUAL_WINDOW_DAYS
 
 if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
-STORED = "click_models.json"
-STAND_IN_DAYS = 7
-"""How many days a model may stand in for later ones that could not be trained."""
-BASELINE_DAYS = 14
-"""The baseline is the first naive Bayes that could be trained in the project's first days."""
 
+def _window_and(*same_day: str) -> Callable[[Settings, Calendar, date], Needs]:
+    def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+        span = max(LONGEST_WINDOW_DAYS, settings.model.window_days)
+        inputs = {"reservoirs": calendar.around(day, span - 1)} | {name: [day] for name in same_day}
+        return Needs(inputs, ("model", "attributes", "seed"))
 
-def _training_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    days = calendar.window(day, max(LONGEST_LOOK_BACK, settings.model.window_days))
-    return Needs({"reservoirs": days}, ("model", "attributes", "seed"))
+    return needs
 
 
 def _evaluation_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    first = [one for one in calendar.days[:BASELINE_DAYS] if one < day]
-    latest = calendar.before(day, STAND_IN_DAYS)
-    return Needs(
-        inputs={"landings": [day], STORED: sorted({*first, *latest})},
-        facts={"first_days": list(map(str, first)), "latest_days": list(map(str, latest))},
-    )
+    """The oldest days give the baseline, and the newest all other models."""
+    earlier = calendar.around(day - timedelta(days=1), USUAL_WINDOW_DAYS - 1)
+    models = sorted({*earlier[:STAND_IN_DAYS], *earlier[-STAND_IN_DAYS:]})
+    return Needs({"landings": [day], STORED: models}, ("seed",))
+
+
+def _draw(job: "Job") -> None:
+    from pipeline.steps.model_jobs import draw_patterns
+
+    draw_patterns(job)
+
+
+def _select(job: "Job") -> None:
+    from pipeline.steps.model_jobs import select_patterns
+
+    select_patterns(job)
 
 
 def _train(job: "Job") -> None:
-    from pipeline.models.samples import read_coded
-    from pipeline.models.training import read_window, train_day
+    from pipeline.steps.model_jobs import train_models
 
-    history = read_window(
-        job.days("reservoirs"),
-        lambda day: read_coded(job.files("reservoirs", [day])[0]),
-        job.settings.model.window_days,
-    )
-    training = train_day(history, job.settings)
-    job.write_json(STORED, training.learned.to_json())
-    job.write("patterns", training.patterns)
-    job.write("models", training.models)
+    train_models(job)
 
 
 def _evaluate(job: "Job") -> None:
-    from pipeline.steps.evaluation import evaluate
+    from pipeline.steps.model_jobs import evaluate_models
 
-    evaluate(job)
+    evaluate_models(job)
 
 
-TRAINING = Step(
-    "models",
+DRAWING = Step("draw_patterns", "model", (DRAWN,), _window_and(), _draw)
+SELECTION = Step(
+    "select_patterns",
     "model",
-    (STORED, "patterns", "models"),
-    _training_needs,
+    (SELECTED, "patterns"),
+    _window_and(DRAWN),
+    _select,
+    lasting=("patterns",),
+)
+TRAINING = Step(
+    "train_models",
+    "model",
+    (STORED, "models"),
+    _window_and(SELECTED, "patterns"),
     _train,
-    lasting=(STORED, "patterns", "models"),
+    lasting=(STORED, "models"),
 )
 EVALUATION = Step(
-    "evaluation",
+    "evaluate_models",
     "model",
     ("predictions", "metrics", "comparisons", "curves"),
     _evaluation_needs,
@@ -69,4 +79,4 @@ EVALUATION = Step(
     bytes_per_request=150,
     lasting=("metrics", "comparisons", "curves"),
 )
-STEPS = (TRAINING, EVALUATION)
+STEPS = (DRAWING, SELECTION, TRAINING, EVALUATION)

@@ -34,7 +34,7 @@ def build_shard(job: "Job") -> None:
     # Of the newest landings only the clicks have a label yet, and would tilt the models.
     settled = landings["started_at"].cast("int64").to_numpy() < job.facts["settled_before"]
     labels = pc.if_else(settled, landings["clicked"], None)
-    landings = landings.set_column(landings.column_names.index("clicked"), "clicked", labels)
+    landings = landings.drop_columns("clicked").append_column("reached", labels)
     job.write("reservoirs", reservoir(landings, job.facts["reservoir_size"], job.settings.seed))
 
 

@@ -6,8 +6,13 @@ import numpy as np
 import pyarrow as pa
 from sklearn.metrics import roc_auc_score
 
-from pipeline.models.model import probabilities_of, scores_of
+from pipeline.models.findings import pattern_rows
+from pipeline.models.model import probabilities_of
+from pipeline.models.registry import MODELS
 from pipeline.models.samples import Window, reservoir
+from pipeline.models.stored import DayModels
+from pipeline.models.thesis import undersample_of
+from pipeline.models.training import TrainingData
 from pipeline.settings import Settings
 
 FIRST_DAY = date(2026, 3, 2)
@@ -31,7 +36,7 @@ def landings(count, log_odds, seed=0, addresses=None):
             "session_id": ids,
             "visitor_id": ids,
             "address_id": addresses(**attributes) if addresses else ids,
-            "clicked": random.random(count) < truth,
+            "reached": random.random(count) < truth,
             "truth": truth,
         }
         | {f"a_{name}": values for name, values in attributes.items()}
@@ -46,12 +51,27 @@ def window_of(*days, size=30_000):
     return Window(numbered(reservoir(day, size, seed=0) for day in days))
 
 
+def trained(window):
+    data = TrainingData(window, SETTINGS, undersample_of(window, SETTINGS))
+    results = {name: train(data) for name, train in MODELS.items()}
+    models = {name: one.model for name, one in results.items() if one.model}
+    return DayModels(window.days[-1], models, results["champion"].shortage)
+
+
+def champion_of(window):
+    return MODELS["champion"](TrainingData(window, SETTINGS)).model
+
+
+def patterns_of(window):
+    return pattern_rows(window, undersample_of(window, SETTINGS), SETTINGS)
+
+
 def probabilities(model, rows):
-    return probabilities_of(scores_of({"only": model}, rows)["only"])
+    return probabilities_of({"only": model}, rows)["only"]
 
 
 def auc(model, rows):
-    return roc_auc_score(rows["clicked"].to_numpy(), probabilities(model, rows))
+    return roc_auc_score(rows["reached"].to_numpy(), probabilities(model, rows))
 
 
 def by_device(device, **_):

@@ -10,6 +10,7 @@ import pipeline
 from pipeline.attributes.items import sql_condition
 from pipeline.runs.running import run_steps
 from pipeline.simulation import simulate_logs
+from pipeline.steps.registry import plan
 from tests.support import Site, hit, last_hit
 
 LAST_DAY = "2026-03-05"
@@ -166,6 +167,20 @@ def test_days_of_one_class_or_none(site):
     assert "1 of 2 lines rejected; line 2 " in site.call("score", broken).stderr
     for study in ("offline", "online"):
         assert "clicks and leaves" in site.call("experiment", study, status=1).stderr
+
+
+def test_a_stray_old_line_neither_trains_a_model_nor_makes_one_stale(site):
+    for day in ("2026-03-10", "2026-03-11"):
+        site.write(f"{day}.log", hit(day=day), last_hit(day))
+    build(site).write("stray.log", hit(day="2000-01-01"))
+    site.call("ingest")
+    due = plan(site.project).due(stages=["model"])
+    assert {str(task.day) for task in due if task.step == "evaluate_models"} == {"2000-01-01"}
+    build(site)
+    assert (
+        site.value("select min(first_day)::text from models where day > '2026-01-01'")
+        == "2026-03-10"
+    )
 
 
 def test_clicks_whose_peers_are_still_open_are_not_learned_from(site):

@@ -1,16 +1,16 @@
 import numpy as np
 import pytest
 from pytest import approx
+from scipy.special import expit
 from sklearn import metrics
 
-from pipeline.models.metrics import Contest
-from pipeline.models.model import probabilities_of
+from pipeline.models.metrics import Evaluation
 
 
-def contest(labels, visitors=None, **scores):
+def evaluation(labels, visitors=None, weights=None, **scores):
     visitors = np.arange(len(labels)) if visitors is None else visitors
-    halves = {name: np.array(values, np.float16) for name, values in scores.items()}
-    return Contest(halves, np.array(labels, bool), visitors)
+    chances = {name: expit(values) for name, values in scores.items()}
+    return Evaluation(chances, np.array(labels, bool), visitors, weights)
 
 
 @pytest.mark.parametrize("seed", range(6))
@@ -18,8 +18,8 @@ def test_metrics_agree_with_scikit_learn(seed):
     random = np.random.default_rng(seed)
     labels = random.random(random.integers(50, 3000)) < 0.3
     # Rounding gives ties, and zeros of both signs.
-    scores = (random.normal(labels - 1.0, 1.5)).round(seed % 3).astype(np.float16)
-    chances = probabilities_of(scores)
+    scores = (random.normal(labels - 1.0, 1.5)).round(seed % 3)
+    chances = expit(scores)
     predicted = chances > 0.31
     precisions, recalls, _, _ = metrics.precision_recall_fscore_support(labels, predicted)
     expected = {
@@ -35,8 +35,19 @@ def test_metrics_agree_with_scikit_learn(seed):
         "weighted_f": metrics.f1_score(labels, predicted, average="weighted"),
         "trivial_weighted_f": metrics.f1_score(labels, labels & False, average="weighted"),
     }
-    found = contest(labels, model=scores).metrics("model", 0.31)
+    found = evaluation(labels, model=scores).metrics("model", 0.31)
     assert {name: found[name] for name in expected} == approx(expected)
+
+
+def test_a_weight_counts_as_so_many_landings_of_the_visitor():
+    random = np.random.default_rng(4)
+    labels, weights = random.random(300) < 0.3, random.integers(1, 5, 300)
+    scores = random.normal(labels, 1)
+    repeated = evaluation(
+        labels.repeat(weights), np.arange(300).repeat(weights), m=scores.repeat(weights)
+    )
+    weighted = evaluation(labels, weights=weights, m=scores)
+    assert weighted.metrics("m", 0.6) == approx(repeated.metrics("m", 0.6))
 
 
 def test_paired_error_is_delongs_by_enumeration():
@@ -50,7 +61,7 @@ def test_paired_error_is_delongs_by_enumeration():
 
     gains = wins(one) - wins(two)
     variance = sum(gains.mean(axis).var() / gains.shape[1 - axis] for axis in (0, 1))
-    found = contest(labels, one=one, two=two).difference("one", "two")
+    found = evaluation(labels, one=one, two=two).difference("one", "two")
     assert found["auc_difference"] == approx(gains.mean())
     assert found["standard_error"] == approx(np.sqrt(variance), rel=1e-4)
 
@@ -59,23 +70,22 @@ def test_paired_error_is_delongs_by_enumeration():
 def test_the_interval_holds_the_true_auc_about_as_often_as_it_says(clicks, leaves):
     random, labels = np.random.default_rng(2), np.arange(clicks + leaves) < clicks
     truth = 0.76025  # Two unit normals, one apart.
-    found = [contest(labels, m=random.normal(labels, 1)).metrics("m", 0.5) for _ in range(300)]
+    found = [evaluation(labels, m=random.normal(labels, 1)).auc("m") for _ in range(300)]
     assert 0.92 <= np.mean([row["auc_low"] <= truth <= row["auc_high"] for row in found]) < 1
 
 
-def test_repeating_each_visitors_landing_does_not_narrow_the_interval(monkeypatch):
-    monkeypatch.setattr("pipeline.models.metrics.CHUNK_ROWS", 64)
+def test_repeating_each_visitors_landing_does_not_narrow_the_interval():
     random = np.random.default_rng(3)
     labels = random.random(500) < 0.4
     scores = random.normal(labels, 1)
-    once = contest(labels, m=scores).metrics("m", 0.5)
-    repeated = contest(labels.repeat(9), np.arange(500).repeat(9), m=scores.repeat(9))
+    once = evaluation(labels, m=scores).metrics("m", 0.5)
+    repeated = evaluation(labels.repeat(9), np.arange(500).repeat(9), m=scores.repeat(9))
     assert repeated.metrics("m", 0.5)["auc_low"] == approx(once["auc_low"])
 
 
 def test_curves_of_a_perfect_ranking():
     labels = np.arange(100) < 20
-    points = list(contest(labels, m=-np.arange(100) / 10).tallies["m"].curves())
+    points = list(evaluation(labels, m=-np.arange(100) / 10).curves("m"))
     curves = {
         name: [(p["x"], p["y"]) for p in points if p["curve"] == name] for name in ("lift", "roc")
     }
@@ -85,7 +95,7 @@ def test_curves_of_a_perfect_ranking():
 
 @pytest.mark.parametrize("labels", [[], [False, False], [True]])
 def test_one_class_leaves_the_auc_undefined(labels):
-    judged = contest(labels, one=np.zeros(len(labels)), two=np.ones(len(labels)))
+    judged = evaluation(labels, one=np.zeros(len(labels)), two=np.ones(len(labels)))
     found = judged.metrics("one", 0.5)
     assert (found["auc"], found.get("pr_auc"), judged.difference("one", "two")) == (None,) * 3
-    assert not list(judged.tallies["one"].curves())
+    assert not list(judged.curves("one"))

@@ -3,8 +3,8 @@ import pyarrow as pa
 from pytest import approx
 
 from pipeline.experiments.offline import offline_study
-from pipeline.experiments.online import online_study
-from pipeline.models.extensions import DecayedPatterns, UpdatedBayes, balanced_ensemble, combined
+from pipeline.experiments.online import Method, online_study
+from pipeline.models.extensions import DecayedPatterns, UpdatedBayes, balanced_ensemble
 from pipeline.models.samples import Sample
 from pipeline.models.thesis import Encoded
 from pipeline.models.trees import Tree
@@ -100,5 +100,4 @@ def test_ensemble_members_differ_and_their_probabilities_are_averaged():
     members = balanced_ensemble(window_of(day).sample(200, 2000), SETTINGS, members=3, ratio=0.5)
     each = np.array([probabilities(member, day) for member in members])
     assert len({row.tobytes() for row in each}) == 3
-    together = combined(np.log(each / (1 - each))).astype(float)
-    assert 1 / (1 + np.exp(-together)) == approx(each.mean(axis=0), rel=0.005)
+    assert Method(members, 0.5, None).probabilities(day) == approx(each.mean(axis=0))
