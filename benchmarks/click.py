@@ -18,9 +18,9 @@ from sklearn.metrics import log_loss, roc_auc_score
 from pipeline.engine.building import open_builder
 from pipeline.engine.step import Task
 from pipeline.ingest.intake import ingest
+from pipeline.runs.opening import connect
 from pipeline.steps.models import EVALUATION
 from pipeline.steps.registry import STEPS, plan
-from pipeline.warehouse.catalog import connect
 from pipeline.warehouse.project import Project
 
 Row = tuple[str, ...]

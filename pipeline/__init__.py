@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "connect": "pipeline.warehouse.catalog",
+    "connect": "pipeline.runs.opening",
     "load_model": "pipeline.serving.click_model",
     "load_next_page_model": "pipeline.serving.next_page_model",
     "sample_patterns": "pipeline.patterns.sampling",

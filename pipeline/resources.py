@@ -15,3 +15,14 @@ SQL = _ROOT / "sql"
 def query(name: str) -> str:
     """The text of sql/<name>.sql, ready to be wrapped in another statement."""
     return (SQL / f"{name}.sql").read_text(encoding="utf-8").strip().removesuffix(";") + "\n"
+
+
+@cache
+def queries_in(folder: str) -> list[str]:
+    """The names of the queries directly in a folder of sql/, in order."""
+    return sorted(f"{folder}/{path.stem}".lstrip("/") for path in (SQL / folder).glob("*.sql"))
+
+
+@cache
+def contract_text(table: str) -> str:
+    return (CONTRACTS / f"{table}.yaml").read_text(encoding="utf-8")

@@ -68,9 +68,12 @@ def _inspect_files(project: "Project", verify: bool) -> bool:
 @project_option
 def ingest(project: "Project", logs: tuple[str, ...], repair: bool) -> None:
     """Store the new lines of the logs, and build nothing."""
+    from pipeline.engine.release import release
+    from pipeline.steps.registry import plan
     from pipeline.warehouse.catalog import refresh_catalog
 
     all_read = read_logs(project, logs, repair)
+    release(plan(project))
     refresh_catalog(project)
     sys.exit(0 if all_read else 1)
 
@@ -80,10 +83,11 @@ def ingest(project: "Project", logs: tuple[str, ...], repair: bool) -> None:
 @project_option
 def status(project: "Project", output_format: str) -> None:
     """Show each day: complete, provisional, stale, failed, missing or expired."""
-    from pipeline.steps.registry import plan
+    from pipeline.engine.settled import QuickPlanner
+    from pipeline.steps.registry import GRAPH
     from pipeline.warehouse.catalog import refresh_catalog
 
-    days = [asdict(day) for day in plan(project).statuses()]
+    days = [asdict(day) for day in QuickPlanner(project, GRAPH).statuses()]
     if days:
         refresh_catalog(project)
     else:

@@ -36,8 +36,8 @@ def project_option(command: Callable[..., None]) -> Callable[..., None]:
     @folder_option
     @functools.wraps(command)
     def wrapper(folder: Path, **arguments: Any) -> None:
-        from pipeline.warehouse.project import Project
+        from pipeline.runs.opening import open_project
 
-        command(project=Project(folder), **arguments)
+        command(project=open_project(folder), **arguments)
 
     return wrapper

@@ -41,7 +41,7 @@ def sql(
     """Query the warehouse. Without QUERY, read standard input or open a shell."""
     import duckdb
 
-    from pipeline.warehouse.catalog import connect
+    from pipeline.runs.opening import connect
 
     suffix = output.suffix.lower().lstrip(".") if output else ""
     chosen = output_format or (suffix if suffix in FORMATS else "table")

@@ -1,6 +1,7 @@
 """A step at work on one day: it reads only what it declared, and writes only aside."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,29 +10,35 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from pipeline.attributes.columns import columns_of
 from pipeline.engine.step import Shard
+from pipeline.errors import UsageError
 from pipeline.quality.checks import Check, check_table
 from pipeline.resources import query
 from pipeline.settings import Settings
 from pipeline.warehouse.contracts import contract, table_names
-from pipeline.warehouse.database import view_files
+from pipeline.warehouse.database import files_query, staging_views, unstored_views
 from pipeline.warehouse.layout import file_name, is_parquet
 from pipeline.warehouse.parquet import concatenate_parquet, is_coded_text, write_parquet
 from pipeline.warehouse.project import Project
+
+Files = Mapping[str, Mapping[date, Sequence[Path]]]
 
 
 @dataclass
 class Job:
     project: Project
     day: date
-    inputs: Mapping[str, Mapping[date, Sequence[Path]]]
+    inputs: Files
     facts: Mapping[str, Any]
     folder: Path
     connection: DuckDBPyConnection
+    goal: str = ""
+    inputs_by_goal: Files = field(default_factory=dict)
+    sql_folders: Sequence[str] | None = None
     shard: Shard = field(default_factory=Shard)
     shard_pieces: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
@@ -40,48 +47,41 @@ class Job:
     def settings(self) -> Settings:
         return self.project.settings
 
-    def days(self, name: str) -> list[date]:
+    def days(self, name: str, goal: str = "") -> list[date]:
         """The declared days of the input that exist: a failed day is left out."""
-        return sorted(self.inputs[name])
+        return sorted(self._input(name, goal))
 
-    def files(self, name: str, days: Sequence[date] | None = None) -> list[Path]:
-        if name == "checks":
-            return [f for one in self.inputs if one.startswith("checks_") for f in self.files(one)]
-        chosen = self.days(name) if days is None else days
-        return [file for day in chosen for file in self.inputs[name].get(day, ())]
+    def files(self, name: str, days: Sequence[date] | None = None, goal: str = "") -> list[Path]:
+        chosen = self.days(name, goal) if days is None else days
+        return [file for day in chosen for file in self._input(name, goal).get(day, ())]
 
-    def read_json(self, name: str, day: date) -> Any:
-        return json.loads(self.inputs[name][day][0].read_bytes())
+    def read_json(self, name: str, day: date, goal: str = "") -> Any:
+        return json.loads(self._input(name, goal)[day][0].read_bytes())
 
-    @cached_property
+    @property
     def database(self) -> DuckDBPyConnection:
-        """Each declared Parquet input is a view here, beside the macros of sql/macros/."""
-        for name in self.inputs:
-            if is_parquet(name) and (files := self.files(name)):
-                view_files(self.connection, name, files)
-            elif name in table_names():
-                self.connection.register(name, contract(name).schema.empty_table())
-        if "requests" in self.inputs:
-            for view in ("classified_requests", "pageviews"):
-                self.connection.execute(f"create temp view {view} as {query(view)}")
+        """Each declared Parquet input is a view here, beside sql/staging/ and sql/macros/."""
+        self._create_views(" ".join(self._waiting_views.keys() - unstored_views().keys()))
         return self.connection
 
     def select(self, sql_file: str, **parameters: Any) -> pa.Table:
-        return self.database.sql(query(sql_file), params=parameters).to_arrow_table()
+        with self._running(sql_file) as text:
+            return self.connection.sql(text, params=parameters).to_arrow_table()
 
     def keep(self, sql_file: str, **parameters: Any) -> None:
         """Keep the query's result for later queries, as a table named like its file."""
-        statement = f"create or replace temp table {Path(sql_file).name} as {query(sql_file)}"
-        self.database.execute(statement, parameters)
+        with self._running(sql_file) as text:
+            statement = f"create or replace temp table {Path(sql_file).name} as {text}"
+            self.connection.execute(statement, parameters)
 
     @contextmanager
     def lending(self, **tables: pa.Table) -> Iterator[None]:
         """Queries see these tables meanwhile. Afterwards their memory can be freed."""
         for name, table in tables.items():
-            self.database.register(name, table)
+            self.connection.register(name, table)
         yield
         for name in tables:
-            self.database.unregister(name)
+            self.connection.unregister(name)
 
     def path(self, output: str) -> Path:
         return self.folder / file_name(output)
@@ -89,12 +89,12 @@ class Job:
     def write(self, output: str, rows: Any) -> None:
         """Write a list of dicts, an Arrow table or a Polars frame.
 
-        A table with a contract gets its `day`, and the contract's order and types.
+        A table with a contract gets its `day` and `goal`, and the contract's order and types.
         """
         if output not in table_names():
             table = pa.Table.from_pylist(rows) if isinstance(rows, list) else pa.table(rows)
         else:
-            table = self._conformed(rows, contract(output).schema)
+            table = self._conformed(rows, output)
         write_parquet(table, self.path(output))
 
     def write_json(self, output: str, value: Any) -> None:
@@ -111,10 +111,53 @@ class Job:
     def check(self, table: str, files: Sequence[Path]) -> None:
         self.checks += check_table(self.connection, contract(table), files, self.settings)
 
-    def _conformed(self, rows: Any, schema: pa.Schema) -> pa.Table:
+    def view(self, name: str) -> str:
+        """Make one input or view known to `connection`, and give its name."""
+        self._create_views(name)
+        return name
+
+    def _input(self, name: str, goal: str) -> Mapping[date, Sequence[Path]]:
+        return self.inputs_by_goal.get(f"{name}:{goal}", {}) if goal else self.inputs[name]
+
+    @cached_property
+    def _waiting_views(self) -> dict[str, str]:
+        """A view reads its files' footers, so it is made only once a query names it."""
+        views = {}
+        for name in self.inputs:
+            view, table = "hits" if name == "requests" else name, name.partition(":")[0]
+            if is_parquet(name) and (files := self.files(name)):
+                views[view.replace(":", "_")] = files_query(files, name == "requests")
+            elif table in table_names():
+                views[view.replace(":", "_")] = contract(table).empty_query
+        return views | (staging_views() | unstored_views() if "hits" in views else {})
+
+    def _create_views(self, text: str) -> None:
+        for name in re.findall(r"\w+", re.sub("--.*|'[^']*'", "", text)):
+            if definition := self._waiting_views.pop(name, None):
+                self._create_views(definition)
+                self.connection.execute(f'create temp view if not exists "{name}" as {definition}')
+
+    @contextmanager
+    def _running(self, sql_file: str) -> Iterator[str]:
+        folder = sql_file.rpartition("/")[0]
+        is_declared = self.sql_folders is None or folder in self.sql_folders
+        assert is_declared, f'Add "{folder}" to the `sql` of the step that runs {sql_file}.'
+        try:
+            self._create_views(query(sql_file))
+            yield query(sql_file)
+        except (duckdb.ParserException, duckdb.BinderException, duckdb.CatalogException) as error:
+            raise UsageError(f"sql/{sql_file}.sql: {error}") from error
+
+    def _conformed(self, rows: Any, name: str) -> pa.Table:
+        schema = contract(name).schema
         table = pa.Table.from_pylist(rows, schema) if isinstance(rows, list) else pa.table(rows)
-        given = columns_of(table)
+        given = dict(zip(table.column_names, table.columns, strict=True))
         given["day"] = pa.repeat(self.day, table.num_rows)
+        if self.goal and "goal" in schema.names:
+            first = pa.repeat(pa.scalar(0, pa.int8()), table.num_rows)
+            given["goal"] = pa.DictionaryArray.from_arrays(first, pa.array([self.goal]))
+        if missing := [column for column in schema.names if column not in given]:
+            raise UsageError(f"data_contracts/{name}.yaml has {missing[0]}, which nothing makes.")
         columns = {}
         for wanted in schema:
             column = given.pop(wanted.name)

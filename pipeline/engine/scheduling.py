@@ -1,6 +1,7 @@
 """Building planned tasks on a few threads, as many at once as the memory setting allows."""
 
 import os
+from bisect import insort
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from graphlib import TopologicalSorter
@@ -10,7 +11,6 @@ from pipeline.engine.planner import Planner
 from pipeline.engine.step import Task
 from pipeline.errors import DataError
 from pipeline.quality.checks import load_judge
-from pipeline.steps.registry import STEP_BY_NAME
 from pipeline.tuning import note_libraries_loaded
 
 # Part of each task is Python, so more threads would mostly wait for the interpreter.
@@ -23,7 +23,13 @@ def build_tasks(
 ) -> Generator[tuple[Task, Outcome | DataError], None, None]:
     """Each task with its outcome. Those that a failure blocks are left out."""
     project, rank = planner.project, {task: number for number, task in enumerate(tasks)}
-    graph = TopologicalSorter({task: planner.prerequisites(task) & rank.keys() for task in tasks})
+    before = {task: planner.prerequisites(task) for task in tasks}
+    stopped = {
+        other
+        for other in set().union(*before.values()) - rank.keys()
+        if planner.state(other) != "fresh"
+    }
+    graph = TopologicalSorter({task: before[task] & rank.keys() for task in tasks})
     graph.prepare()
     ready: list[Task] = []
     running: dict[Future[Outcome], Task] = {}
@@ -40,25 +46,27 @@ def build_tasks(
         ThreadPoolExecutor(THREADS) as pool,
     ):
         while graph.is_active():
-            ready = sorted([*ready, *graph.get_ready()], key=rank.__getitem__)
-            task = next(filter(fits, ready), None) if len(running) < THREADS else None
-            if task is None:
+            for task in graph.get_ready():
+                insort(ready, task, key=rank.__getitem__)
+            chosen = next(filter(fits, ready), None) if len(running) < THREADS else None
+            if chosen is None:
                 for future in wait(running, return_when=FIRST_COMPLETED).done:
                     ended = running.pop(future)
-                    planner.refresh(ended)
                     graph.done(ended)
-                    error = future.exception()
+                    if error := future.exception():
+                        stopped.add(ended)
                     yield ended, error if isinstance(error, DataError) else future.result()
                 continue
-            ready.remove(task)
-            if planner.state(task) in ("fresh", "blocked"):
+            ready.remove(task := chosen)
+            if any(other.day == task.day for other in before[task] & stopped):
+                stopped.add(task)
                 graph.done(task)
             else:
                 on_start(task)
                 # A planner remembers what it reads, so each thread needs its own.
-                running[pool.submit(builder.build, Planner(project), task)] = task
+                running[pool.submit(builder.build, planner.again(), task)] = task
 
 
 def _memory(planner: Planner, task: Task) -> int:
     rows = planner.request_count(task.day) // planner.shard_count(task.day)
-    return rows * STEP_BY_NAME[task.step].bytes_per_request
+    return rows * planner.graph.steps[task.step].bytes_per_request

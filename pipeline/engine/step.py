@@ -1,7 +1,7 @@
 """What a step is: the outputs that it writes for a day, from the inputs that it declares."""
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple
@@ -14,11 +14,26 @@ if TYPE_CHECKING:
 Stage = Literal["warehouse", "model", "report"]
 LOOK_AHEAD = timedelta(days=2)
 """No step of a day depends, even by way of others, on days later than this."""
+LONGEST_GAP = timedelta(days=60)
+"""How many days without data a window reaches across, so that a stray old line is in none."""
 
 
 class Task(NamedTuple):
     step: str
     day: date
+    goal: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name} of {self.day}"
+
+    @property
+    def name(self) -> str:
+        return f"{self.step}:{self.goal}" if self.goal else self.step
+
+    @classmethod
+    def parse(cls, name: str, day: date) -> "Task":
+        step, _, goal = name.partition(":")
+        return cls(step, day, goal)
 
 
 @dataclass(frozen=True)
@@ -27,11 +42,11 @@ class Calendar:
 
     days: Sequence[date]
     newest_microsecond: int
+    expired: Collection[date] = ()
 
     def window(self, day: date, count: int) -> Sequence[date]:
         """The last `count` days with data, up to and including `day`."""
-        end = bisect_right(self.days, day)
-        return self.days[max(0, end - count) : end]
+        return self.around(day, count + LONGEST_GAP.days)[-count:] if count else []
 
     def before(self, day: date, count: int = 1) -> Sequence[date]:
         return self.window(day - timedelta(days=1), count)
@@ -61,7 +76,11 @@ class Needs:
     """All that an output depends on. Its fingerprint is made of exactly this."""
 
     inputs: Mapping[str, Sequence[date]]
-    """Days of `requests`, of `rejects`, or of the outputs of earlier steps."""
+    """Days of `requests`, of `rejects`, or of the outputs of earlier steps.
+
+    Of an output that each goal has, a goal's task gets its own, or with `name:goal` that goal's.
+    Other tasks get all goals'. `checks` stands for the checks of all earlier steps.
+    """
     sections: Sequence[str] = ()
     """Top-level names in the settings."""
     facts: Mapping[str, Any] = field(default_factory=dict)
@@ -74,7 +93,8 @@ class Step:
     stage: Stage
     outputs: tuple[str, ...]
     """A name without a suffix is Parquet, and is a checked table if it has a contract."""
-    needs: Callable[[Settings, Calendar, date], Needs]
+    needs: Callable[..., Needs]
+    """Of the settings, the calendar and the day; and of the goal, if it is `per_goal`."""
     build: Callable[["Job"], None]
     """Writes the outputs. In a sharded step it merges the shards' pieces."""
     build_shard: Callable[["Job"], None] | None = None
@@ -84,6 +104,8 @@ class Step:
     """The folders of sql/ that it may run. Editing a query there rebuilds the step."""
     checked: tuple[str, ...] = ()
     """Tables of the record that are checked before it builds."""
+    warns: bool = False
+    """Whether it adds to `job.checks` by itself."""
     lasting: tuple[str, ...] = ()
     """Outputs that hold nothing of a single visit, and so outlive the day's expiry."""
     per_goal: bool = False

@@ -5,32 +5,32 @@ from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 
 from pipeline.engine.planner import Planner
-from pipeline.engine.step import Stage, Task
+from pipeline.engine.step import Stage
 from pipeline.ingest.discovery import find_logs
 from pipeline.steps.registry import STEP_BY_NAME
-from pipeline.warehouse.layout import failure_key
 from pipeline.warehouse.ledger import read_ledger
 from pipeline.warehouse.project import Project
+
+TOLD_KEY = ".told-failures"
 
 
 def failures_of_day(planner: Planner, day: date, stage: Stage) -> list[str]:
     if day not in planner.calendar.days:
         return []
-    tasks = [Task(name, day) for name, step in STEP_BY_NAME.items() if step.stage == stage]
+    tasks = [task for task in planner.tasks(day) if STEP_BY_NAME[task.step].stage == stage]
     reasons = (planner.failure(task) for task in tasks if planner.state(task) == "failed")
     return [reason for reason in reasons if reason]
 
 
 def untold_failures(planner: Planner) -> list[str]:
     """Those that no run has told of yet. One bad day must not fail every run after it."""
-    store, reasons = planner.project.store, []
-    for task in planner.due(stages=["warehouse"]):
-        if planner.state(task) == "failed" and (reason := planner.failure(task)):
-            record = json.loads(store.read(failure_key(*task)) or b"{}")
-            if not record.get("told"):
-                store.write(failure_key(*task), json.dumps(record | {"told": True}).encode())
-                reasons.append(reason)
-    return reasons
+    store = planner.project.store
+    failed = (task for task in planner.due(stages=["warehouse"]) if planner.state(task) == "failed")
+    reasons = [reason for task in failed if (reason := planner.failure(task))]
+    told = json.loads(store.read(TOLD_KEY) or b"[]")
+    if reasons != told:
+        store.write(TOLD_KEY, json.dumps(reasons).encode())
+    return [reason for reason in reasons if reason not in told]
 
 
 def silent_sources(project: Project, now: datetime) -> Iterator[str]:

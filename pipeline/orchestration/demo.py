@@ -9,10 +9,10 @@ from pathlib import Path
 from pipeline.errors import DataError, UsageError
 from pipeline.orchestration.launcher import HOME, local_airflow
 from pipeline.resources import query
+from pipeline.runs.opening import connect
 from pipeline.settings import SETTINGS_FILE
 from pipeline.simulation import PLANTED, simulate_logs
 from pipeline.steps.registry import STEP_BY_NAME, plan
-from pipeline.warehouse.catalog import connect
 from pipeline.warehouse.project import Project
 
 FIRST_DAY = date(2026, 3, 2)

@@ -57,7 +57,7 @@ def check_day(unreadable_logs: Sequence[str] | None) -> None:
 
     context = get_current_context()
     with current_work() as work:
-        work.wrap_up(new_columns=True)
+        work.wrap_up()
         planner = plan(work.project)
         count = planner.request_count(work.day)
         summary = f"{work.day}: {count:,} requests." if count else _missing(work)

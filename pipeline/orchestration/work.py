@@ -8,7 +8,6 @@ from typing import NamedTuple
 
 from pipeline.engine.building import Builder, open_builder
 from pipeline.engine.planner import Planner
-from pipeline.engine.settled import QuickPlanner
 from pipeline.engine.step import Shard, Stage, Task
 from pipeline.errors import DataError
 from pipeline.orchestration.claims import Claims, claim_name
@@ -54,7 +53,7 @@ class Work:
                     if not tasks:
                         return True
                     if not self._build_unclaimed(builder, planner, tasks, phase.stage):
-                        log.info("Waiting for another run to build %s of %s.", *tasks[0])
+                        log.info("Waiting for another run to build %s.", tasks[0])
                         return False
         finally:
             self.claims.release()
@@ -97,10 +96,10 @@ class Work:
         mine = self.claims.take(map(claim_name, runs))
         return [run for run in runs if claim_name(run) in mine]
 
-    def wrap_up(self, new_columns: bool = False) -> None:
+    def wrap_up(self) -> None:
         """One run at a time, so that an older view of the days never overwrites a newer."""
         with self.project.store.lock("wrap-up"):
-            wrap_up(QuickPlanner(self.project), anything_built=new_columns)
+            wrap_up(self.project)
 
     def _is_on_its_way(self, stage: Stage, day: date) -> bool:
         earlier = STAGES[1 : STAGES.index(stage) + 1]
@@ -110,9 +109,11 @@ class Work:
         """A warehouse run also mends gaps before its day, and later days that went stale."""
         if stage != "warehouse":
             return {self.day}
-        last_step = [name for name, step in STEP_BY_NAME.items() if step.stage == stage][-1]
+        [name for name, step in STEP_BY_NAME.items() if step.stage == stage][-1]
         later = (day for day in reversed(planner.calendar.days) if day > self.day)
-        horizon = next((day for day in later if planner.receipt(Task(last_step, day))), self.day)
+        horizon = next(
+            (day for day in later if planner.published_days("landings", [day])), self.day
+        )
         return {day for day in planner.calendar.days if day <= horizon}
 
     def _wants(self, planner: Planner, task: Task) -> bool:
@@ -144,7 +145,7 @@ class Work:
                 continue
             # Pieces are absent if a shard failed, or if the inputs have changed since.
             with self._noting_failure(planner, task), suppress(FileNotFoundError):
-                log.info("%s of %s: %s.", *task, builder.finish(planner, task, count))
+                log.info("%s: %s.", task, builder.merge(planner, task, count))
 
     def _build_unclaimed(
         self, builder: Builder, planner: Planner, tasks: Sequence[Task], stage: Stage
@@ -161,7 +162,7 @@ class Work:
                 planner.refresh(task)
                 with self._noting_failure(planner, task):
                     outcome = builder.build(planner, task)
-                    log.info("%s of %s: %s.", *task, outcome)
+                    log.info("%s: %s.", task, outcome)
                     if outcome == "superseded":
                         break
         return took_any

@@ -9,11 +9,7 @@ import uuid
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from pipeline.engine.planner import Planner
-from pipeline.engine.step import Task
 from pipeline.ingest.upkeep import remove_requests
-from pipeline.steps.registry import STEP_BY_NAME, all_outputs, plan
-from pipeline.warehouse.layout import receipt_key
 from pipeline.warehouse.ledger import Tombstone, read_ledger
 from pipeline.warehouse.project import Project
 
@@ -35,21 +31,3 @@ def remove_ordered_requests(project: Project, orders: Sequence[str]) -> None:
     # A bar enters the ledger in the commit that removes its requests.
     if bars and not set(bars) <= set(read_ledger(project.store).bars):
         remove_requests(project, bars)
-
-
-def discard_unfresh(project: Project) -> None:
-    """Hold the store's lock. A failed day's last good files go too, and all built on them."""
-    while True:
-        planner = plan(project)
-        if not [task for task in planner.due() if _discard(planner, task)]:
-            return
-
-
-def _discard(planner: Planner, task: Task) -> bool:
-    """Whether there was anything. A killed run can leave outputs without a receipt."""
-    places = [planner.location(name, task.day) for name in all_outputs(STEP_BY_NAME[task.step])]
-    places.append((planner.project.store, receipt_key(*task)))
-    present = [(store, key) for store, key in places if store.stamp(key)]
-    for store, key in present:
-        store.delete(key)
-    return bool(present)

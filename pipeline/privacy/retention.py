@@ -2,8 +2,7 @@
 
 from datetime import date, datetime, timedelta
 
-from pipeline.steps.registry import PRODUCERS, outlives_visitors, plan
-from pipeline.warehouse.layout import output_key
+from pipeline.steps.registry import plan
 from pipeline.warehouse.ledger import INGEST_LOCK, ExpiredDay, Tombstone, read_ledger, write_ledger
 from pipeline.warehouse.project import Project
 
@@ -39,10 +38,6 @@ def uncleared_days(project: Project) -> list[date]:
 
 
 def clear_days(project: Project, days: list[date]) -> None:
-    for day in days:
-        for output in PRODUCERS:
-            if not outlives_visitors(output):
-                project.store.delete(output_key(output, day))
     if days:
         project.store.write(CLEARED_KEY, str(max(days)).encode())
 

@@ -5,8 +5,8 @@ import json
 import xxhash
 
 from pipeline.engine.planner import Planner
-from pipeline.engine.step import Task
 from pipeline.steps.reports import REPORT
+from pipeline.warehouse.layout import Output
 
 INDEX_KEY = "index.html"
 
@@ -17,12 +17,8 @@ def write_index(planner: Planner) -> None:
     if not statuses:
         reports.delete(INDEX_KEY)
         return
-    receipts = {day: planner.receipt(Task(REPORT.name, day)) for day in planner.calendar.days}
-    digests = {
-        day: receipt["outputs"]["headline.json"]["digest"]
-        for day, receipt in receipts.items()
-        if receipt
-    }
+    files = {day: planner.file(Output("headline.json"), day) for day in planner.calendar.days}
+    digests = {day: file.digest for day, file in files.items() if file}
     signature = xxhash.xxh3_128_hexdigest(repr((REPORT.revision, statuses, digests)).encode())
     if signature.encode() in (reports.read(INDEX_KEY) or b""):
         return
@@ -30,7 +26,6 @@ def write_index(planner: Planner) -> None:
 
     headlines = {}
     for day in digests:
-        store, key = planner.location("headline.json", day)
-        headlines[day] = json.loads(store.read(key) or b"null")
+        headlines[day] = json.loads(planner.stored_files("headline.json", day)[0].read_bytes())
     days = [IndexDay(one.day, one.state, one.reason, headlines.get(one.day)) for one in statuses]
     reports.write(INDEX_KEY, index_html(days, signature).encode())

@@ -1,5 +1,6 @@
 """Building all that is due in this process, as `clicksift run` does."""
 
+import time
 from collections.abc import Callable, Collection
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -7,14 +8,18 @@ from datetime import date
 from itertools import count
 
 from pipeline.engine.planner import Planner
+from pipeline.engine.release import release
 from pipeline.engine.settled import QuickPlanner
 from pipeline.engine.step import Stage, Task
 from pipeline.errors import DataError
 from pipeline.runs.report_index import write_index
-from pipeline.runs.tidying import complete_removals, restamp, tidy
+from pipeline.runs.tidying import complete_removals, tidy
+from pipeline.steps.registry import GRAPH
 from pipeline.warehouse.catalog import refresh_catalog
 from pipeline.warehouse.project import Project
 
+RELEASE_SECONDS = 60
+"""How often a long run shows what it has built so far."""
 OnTask = Callable[[Task, int, int], None]
 """Told of each task as it starts, with the numbers of tasks started and planned."""
 
@@ -34,30 +39,24 @@ def run_steps(
 ) -> RunSummary:
     """A day that fails is reported, and the other days go on."""
     tidy(project)
-    summary, planner = RunSummary(), QuickPlanner(project)
-    if planner.is_settled():
-        if not complete_removals(project):
-            refresh_catalog(project)
-            return summary
-        planner = QuickPlanner(project)
+    summary = RunSummary()
     while True:
+        planner = QuickPlanner(project, GRAPH)
         days = {day for day in planner.calendar.days if first_day <= day <= last_day}
         tasks = [task for task in planner.due(days, stages) if task not in summary.failures]
-        restamp(planner)
-        changed = bool(tasks) and _build(planner, tasks, summary, on_task)
         # Plan again after any change: a mended day makes stale the days that did without it.
-        planner = QuickPlanner(project) if tasks else planner
-        if not changed:
+        if not tasks or not _build(planner, tasks, summary, on_task):
             break
-    wrap_up(planner, anything_built=bool(summary.built))
+    wrap_up(project, None if tasks else planner)
     return summary
 
 
-def wrap_up(planner: QuickPlanner, anything_built: bool = True) -> None:
-    """Bring up to date what spans all days: the catalogue and the index of reports."""
-    if complete_removals(planner.project):
-        planner = QuickPlanner(planner.project)
-    refresh_catalog(planner.project, force=anything_built)
+def wrap_up(project: Project, planner: QuickPlanner | None = None) -> None:
+    """Bring up to date what spans all days. A planner made since the last change saves a look."""
+    if complete_removals(project) or not planner:
+        planner = QuickPlanner(project, GRAPH)
+    release(planner)
+    refresh_catalog(project)
     write_index(planner)
     planner.note_fresh_days()
 
@@ -66,7 +65,7 @@ def _build(planner: Planner, tasks: list[Task], summary: RunSummary, on_task: On
     """Whether anything changed, by this run or by another at the same time."""
     from pipeline.engine.scheduling import build_tasks
 
-    started, changed = count(), False
+    started, changed, released_at = count(), False, time.monotonic()
     outcomes = build_tasks(planner, tasks, lambda task: on_task(task, next(started), len(tasks)))
     with closing(outcomes):
         for task, outcome in outcomes:
@@ -77,4 +76,7 @@ def _build(planner: Planner, tasks: list[Task], summary: RunSummary, on_task: On
             elif outcome == "built":
                 summary.built.append(task)
                 changed = True
+            if time.monotonic() - released_at > RELEASE_SECONDS:
+                release(planner)
+                released_at = time.monotonic()
     return changed

@@ -10,8 +10,8 @@ from pipeline.attributes.referrers import domain_of
 from pipeline.ingest.discovery import LogFile, sources_of
 from pipeline.ingest.intake import ingest
 from pipeline.resources import query
+from pipeline.runs.opening import connect
 from pipeline.runs.running import run_steps
-from pipeline.warehouse.catalog import connect
 from pipeline.warehouse.project import Project
 
 TRIAL_BYTES = 300 * 10**6

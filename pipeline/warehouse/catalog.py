@@ -1,67 +1,117 @@
 """catalog.duckdb: described views over the Parquet files, for any DuckDB client."""
 
-import glob
+import errno
+import json
 import os
+from collections.abc import Collection, Mapping
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
+from typing import TYPE_CHECKING
 
-import duckdb
 import xxhash
-from duckdb import DuckDBPyConnection
 
 from pipeline.errors import UsageError
-from pipeline.resources import CONTRACTS, SQL, query
+from pipeline.resources import contract_text, queries_in, query
 from pipeline.warehouse.contracts import contract, table_names
-from pipeline.warehouse.database import literal
-from pipeline.warehouse.layout import LEDGER_KEY, RECORD_TABLES, output_key
-from pipeline.warehouse.ledger import damage_message
+from pipeline.warehouse.database import glob_of, literal, staging_views, unstored_views
+from pipeline.warehouse.layout import RECORD_TABLES, VERSIONS
 from pipeline.warehouse.macros import define_macros
 from pipeline.warehouse.project import Project
-from pipeline.warehouse.storage import FolderStore
+from pipeline.warehouse.storage import FolderStore, Store
+from pipeline.warehouse.versions import listing_key
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 CATALOG_KEY = "catalog.duckdb"
 SIGNATURE_KEY = ".catalog-signature"
-# The partition of no day. Its empty file gives each glob a match, and each table its columns.
-NO_DAY = "__HIVE_DEFAULT_PARTITION__"
+FURTHER_COLUMNS_KEY = "listings/further-columns.json"
+EMPTY_KEY = "listings/empty.parquet"
+"""Gives each view a file, also when its table has none."""
+READ_ONLY = (errno.EACCES, errno.EPERM, errno.EROFS)
+LOST = (
+    " is missing. `clicksift run` builds a derived file again. For one of the record, restore "
+    "a backup, or run `clicksift ingest --repair` while the logs of that day still exist."
+)
+# Asking for the files that counted at the query's start gives one version, whatever runs meanwhile.
+LISTED_FILES = """
+select if(url in (from glob({files})), url, error(url || {lost}))
+from (
+    select {root} || entry.key as url
+    from read_text({listing}), unnest(
+        from_json(content, '[{{"key": "varchar", "since": "double", "until": "double"}}]')
+    ) as entries (entry)
+    where entry.since <= epoch(now()) and coalesce(entry.until > epoch(now()), true)
+)
+"""
 
 
-def connect(project: str | os.PathLike[str] | Project | None = None) -> DuckDBPyConnection:
-    """An in-memory DuckDB connection that sees the project's tables, and days added later."""
-    opened = project if isinstance(project, Project) else Project(project)
-    if not opened.exists:
-        raise UsageError(f"{opened.folder} has no warehouse yet. Start with `clicksift run LOG`.")
-    path = refresh_catalog(opened)
-    database = _open(opened)
-    database.execute(f"attach {literal(str(path))} as catalog (read_only)")
-    database.execute("set search_path = 'memory.main,catalog.main'")
-    return database
+def open_catalog(project: Project) -> "DuckDBPyConnection":
+    if not project.exists:
+        raise UsageError(f"{project.folder} has no warehouse yet. Start with `clicksift run LOG`.")
+    try:
+        return _attached(project, refresh_catalog(project))
+    except OSError as error:
+        if error.errno not in READ_ONLY:
+            raise
+    # The catalogue of a copy names the original's files.
+    with TemporaryDirectory() as folder:
+        _write_catalog(project, Path(folder, CATALOG_KEY))
+        return _attached(project, Path(folder, CATALOG_KEY))
 
 
-def refresh_catalog(project: Project, force: bool = False) -> Path:
-    """Write the catalogue again if the folder, the settings or the release has changed."""
+def refresh_catalog(project: Project) -> Path:
+    """Write the catalogue again if the folder, the settings, a query or a contract has changed."""
     home = FolderStore(project.store.local)
-    if force or home.read(SIGNATURE_KEY) != _signature(project, home):
+    if home.read(SIGNATURE_KEY) != _signature(project, home):
         with home.lock("catalog"), home.scratch() as folder:
-            _write_catalog(project, folder)
+            _write_catalog(project, folder / CATALOG_KEY)
             home.publish(folder / CATALOG_KEY, CATALOG_KEY)
             home.write(SIGNATURE_KEY, _signature(project, home))
     return home.fetch(CATALOG_KEY)
 
 
+def note_further_columns(store: Store, columns: Mapping[str, Collection[str]]) -> None:
+    """By table, those that some day has beyond the contract's."""
+    noted = {table: sorted(names) for table, names in sorted(columns.items()) if names}
+    if noted != _further_columns(store):
+        store.write(FURTHER_COLUMNS_KEY, json.dumps(noted).encode())
+
+
+def _further_columns(store: Store) -> dict[str, list[str]]:
+    with suppress(ValueError):
+        return dict(json.loads(store.read(FURTHER_COLUMNS_KEY) or b"{}"))
+    return {}
+
+
 def _signature(project: Project, home: FolderStore) -> bytes:
-    settings = project.settings.model_dump_json(include={"pages", "goal"})
-    state = (project.store.url(""), settings, home.stamp(CATALOG_KEY))
-    sources = sorted([*CONTRACTS.glob("*"), *SQL.glob("*.sql"), *SQL.glob("macros/**/*.sql")])
-    content = b"".join(path.read_bytes() for path in sources) + repr(state).encode()
-    return xxhash.xxh3_128_hexdigest(content).encode()
+    settings = project.settings.model_dump_json(include={"pages", "goal", "goals"})
+    state = [project.store.url(""), settings, home.stamp(CATALOG_KEY)]
+    state.append(project.store.stamp(EMPTY_KEY))
+    macros = [query(name) for name in (*queries_in("macros"), *queries_in("macros/analysis"))]
+    texts = [
+        LISTED_FILES,
+        *macros,
+        staging_views(),
+        unstored_views(),
+        *map(contract_text, table_names()),
+    ]
+    described = repr([*state, _further_columns(project.store), *texts])
+    return xxhash.xxh3_128_hexdigest(described.encode()).encode()
 
 
-def _open(project: Project) -> DuckDBPyConnection:
+def _open(project: Project) -> "DuckDBPyConnection":
+    import duckdb
+
+    local = project.store.local
+    spill = local / ".spill" if os.access(local, os.W_OK) else Path(gettempdir())
     database = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
-            # Days are replaced under the same name.
+            # Listings are replaced under the same name.
             "enable_external_file_cache": False,
-            "temp_directory": str(project.store.local / ".spill" / os.urandom(8).hex()),
+            "temp_directory": str(spill / os.urandom(8).hex()),
         }
     )
     database.execute(f"set global timezone = {literal(project.settings.timezone)}")
@@ -69,62 +119,77 @@ def _open(project: Project) -> DuckDBPyConnection:
     return database
 
 
-def _write_catalog(project: Project, folder: Path) -> None:
+def _attached(project: Project, path: Path) -> "DuckDBPyConnection":
+    database = _open(project)
+    _attach(database, path, "(read_only)")
+    database.execute("set search_path = 'memory.main,catalog.main'")
+    return database
+
+
+def _attach(database: "DuckDBPyConnection", path: Path, options: str = "") -> None:
+    database.execute(f"attach {literal(str(path))} as catalog {options}")
+
+
+def _write_catalog(project: Project, path: Path) -> None:
+    derived, further = staging_views() | unstored_views(), _further_columns(project.store)
+    views = {
+        "hits" if table == "requests" else table: _stored_view(project.store, table, further)
+        for table in table_names()
+        if table == "requests" or table not in derived
+    }
     with _open(project) as database:
-        views = {
-            table: _view(project, database, folder, table)
-            for table in table_names()
-            if table != "pageviews"
-        }
-        views |= {view: query(view) for view in ("classified_requests", "pageviews")}
-        database.execute(f"attach {literal(str(folder / CATALOG_KEY))} as catalog")
+        if not project.store.stamp(EMPTY_KEY):
+            database.sql("select 0 as nothing where false").to_parquet(str(path.with_name("empty")))
+            project.store.publish(path.with_name("empty"), EMPTY_KEY)
+        _attach(database, path)
         database.execute("use catalog; begin")
         define_macros(database, project.settings)
-        for name, definition in views.items():
+        for name, definition in (views | derived).items():
             database.execute(f'create view "{name}" as {definition}')
         for table in table_names():
-            _describe(database, table)
-        for path in sorted((SQL / "macros" / "analysis").glob("*.sql")):
-            database.execute(query(f"macros/analysis/{path.stem}"))
+            _describe(database, table, further.get(table, ()))
+        for name in queries_in("macros/analysis"):
+            database.execute(query(name))
         database.execute("commit; use memory; detach catalog")
 
 
-def _view(project: Project, database: DuckDBPyConnection, folder: Path, table: str) -> str:
-    store, described = project.store, contract(table)
-    columns = ", ".join(f'"{column.name}"' for column in described.columns)
-    ledger = f"read_parquet({literal(glob.escape(store.url(LEDGER_KEY)))})"
+def _stored_view(store: Store, table: str, further: Mapping[str, Collection[str]]) -> str:
     if table == "files":
+        columns = ", ".join(f'"{column.name}"' for column in contract(table).columns)
+        ledger = f"read_parquet({literal(glob_of(store.url('ledger.parquet')))})"
         return f"select {columns} from (select unnest(stretches, max_depth := 2) from {ledger})"
-
-    database.execute(f"copy ({described.empty_query}) to {literal(str(folder / 'empty.parquet'))}")
-    store.publish(folder / "empty.parquet", output_key(table, NO_DAY))
-    files = literal(glob.escape(store.url(table)) + "/day=*/*.parquet")
-    options = "hive_partitioning = true, hive_types = {'day': 'date'}"
-    if table in RECORD_TABLES:
-        # The ledger is opened first: parts that it lists exist by the time that files are listed.
-        # One that is lost, or that an erasure has just deleted, must not be passed over.
-        return (
-            f"with parts as (select unnest(parts, max_depth := 2) from {ledger}), committed as ("
-            f"select {literal(store.url(''))} || key as url, if(url in (from glob({files})), url, "
-            f"error(url || {literal(damage_message(''))})) as file "
-            f"from parts where table_name = {literal(table)}) "
-            f"select {columns} from read_parquet({files}, {options}, filename = true) "
-            "where filename in (select file from committed)"
-        )
-    if described.open_prefix:
-        return f"from read_parquet({files}, {options}, union_by_name = true)"
-    return f"select {columns} from read_parquet({files}, {options})"
-
-
-def _describe(database: DuckDBPyConnection, table: str) -> None:
-    described = contract(table)
-    database.execute(
-        f'comment on view "{table}" is {literal(f"{described.grain} {described.description}")}'
+    types = {column.name: column.type for column in contract(table).columns}
+    types |= dict.fromkeys(further.get(table, ()), "varchar")
+    schema = ", ".join(
+        f"{literal(name)}: {{name: {literal(name)}, type: {literal(kind)}, default_value: null}}"
+        for name, kind in types.items()
     )
+    folder = table if table in (*RECORD_TABLES, "files") else f"{VERSIONS}/{table}"
+    files = literal(glob_of(store.url(folder)) + "/**")
+    listed = LISTED_FILES.format(
+        files=files,
+        root=literal(store.url("")),
+        listing=literal(glob_of(store.url(listing_key(table)))),
+        lost=literal(LOST),
+    )
+    # With the day taken from the file's name, a filter on it opens only those days' files.
+    day = r"try_cast(regexp_extract(filename, '.*(\d{4}-\d\d-\d\d)[./]', 1) as date) as day"
+    return (
+        f"select {', '.join(day if name == 'day' else _quoted(name) for name in types)} "
+        f"from read_parquet([{literal(glob_of(store.url(EMPTY_KEY)))}, {files}], "
+        f"schema = map {{{schema}}}, filename = true, hive_partitioning = false, "
+        f"allow_empty = true) where ends_with(filename, '.parquet') and filename in ({listed})"
+    )
+
+
+def _describe(database: "DuckDBPyConnection", table: str, further: Collection[str]) -> None:
+    described = contract(table)
+    comments = [f'view "{table}" is {literal(f"{described.grain} {described.description}")}']
     descriptions = {column.name: column.description for column in described.columns}
-    # Asking a view for its columns lists every day's files.
-    present = database.sql(f'from "{table}"').columns if described.open_prefix else descriptions
-    for name in present:
-        column = name.replace('"', '""')
-        description = descriptions.get(name, described.open_description)
-        database.execute(f'comment on column "{table}"."{column}" is {literal(description)}')
+    for name, text in (descriptions | dict.fromkeys(further, described.open_description)).items():
+        comments.append(f'column "{table}".{_quoted(name)} is {literal(text)}')
+    database.execute("".join(f"comment on {comment};" for comment in comments))
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

@@ -3,11 +3,13 @@
 import glob
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import duckdb
-from duckdb import DuckDBPyConnection
-
+from pipeline.resources import queries_in, query
 from pipeline.settings import Settings
+
+if TYPE_CHECKING:
+    from duckdb import DuckDBPyConnection
 
 # The rest is for Python, its libraries and the frames that steps hold.
 DUCKDB_SHARE_OF_MEMORY = 0.5
@@ -20,7 +22,9 @@ def literal(value: str | Sequence[str]) -> str:
     return f"[{', '.join(map(literal, value))}]::varchar[]"
 
 
-def open_database(settings: Settings, spill_folder: Path) -> DuckDBPyConnection:
+def open_database(settings: Settings, spill_folder: Path) -> "DuckDBPyConnection":
+    import duckdb
+
     database = duckdb.connect(
         config={
             "autoinstall_known_extensions": False,
@@ -35,11 +39,27 @@ def open_database(settings: Settings, spill_folder: Path) -> DuckDBPyConnection:
     return database
 
 
-def view_files(database: DuckDBPyConnection, name: str, files: Sequence[Path]) -> None:
-    """The view of `requests` also tells where each row is, so that it can be looked up again."""
-    paths = literal([glob.escape(str(file)) for file in files])
-    place = ", file_index::bigint + 1 as file_number, file_row_number"
-    database.execute(
-        f'create or replace temp view "{name}" as select *{place if name == "requests" else ""} '
-        f"from read_parquet({paths}, union_by_name = true, hive_partitioning = false)"
-    )
+def glob_of(path: str) -> str:
+    """The pattern that matches the path. DuckDB takes a backslash for a separator."""
+    return glob.escape(path).replace("\\", "?")
+
+
+def files_query(files: Sequence[Path], with_places: bool = False) -> str:
+    paths = literal([glob_of(str(file)) for file in files])
+    place = ", file_index::bigint + 1 as file_number, file_row_number" * with_places
+    options = "union_by_name = true, hive_partitioning = false"
+    return f"select *{place} from read_parquet({paths}, {options})"
+
+
+def view_files(database: "DuckDBPyConnection", name: str, files: Sequence[Path]) -> None:
+    database.execute(f'create or replace temp view "{name}" as {files_query(files)}')
+
+
+def staging_views() -> dict[str, str]:
+    """sql/staging/N_name.sql, in order. They build on `hits`, which is all rows of the record."""
+    return {name.partition("_")[2]: query(name) for name in queries_in("staging")}
+
+
+def unstored_views() -> dict[str, str]:
+    """The tables that are a query at the top of sql/."""
+    return {name: query(name) for name in queries_in("")}

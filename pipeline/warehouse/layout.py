@@ -1,42 +1,61 @@
 """The keys under which things are stored."""
 
+import re
+import uuid
 from datetime import date
-from functools import cache
+from typing import NamedTuple
 
 LEDGER_KEY = "ledger.parquet"
 RECORD_TABLES = ("requests", "rejects")
+VERSIONS = "versions"
+CHECKS = "checks"
+VERSION_KEY = re.compile(
+    VERSIONS + r"/\w+/(\d{4}-\d\d-\d\d)\.[0-9a-f]{32}(?:-([\w-]+))?\.([\w.]+?)(?:\.parquet)?"
+)
 
 
-def is_parquet(output: str) -> bool:
-    return "." not in output
+class Output(NamedTuple):
+    """One file of a day."""
+
+    name: str
+    goal: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.name}:{self.goal}" if self.goal else self.name
+
+    @classmethod
+    def parse(cls, text: str) -> "Output":
+        return cls(*text.split(":", 1))
+
+    @property
+    def table(self) -> str:
+        """Outputs named `checks_<step>` are all files of the one table `checks`."""
+        return CHECKS if self.name.startswith(f"{CHECKS}_") else self.name.partition(".")[0]
 
 
-def file_name(output: str) -> str:
-    return f"{output}.parquet" if is_parquet(output) else output
+def is_parquet(name: str) -> bool:
+    return "." not in name
 
 
-def output_key(output: str, day: date | str) -> str:
-    return f"{_folder(output)}/day={day}/{file_name(output)}"
+def file_name(name: str) -> str:
+    return f"{name}.parquet" if is_parquet(name) else name
 
 
-@cache
-def _folder(output: str) -> str:
-    """Outputs named `checks_<step>` are all files of the one table `checks`."""
-    return "checks" if output.startswith("checks_") else output.partition(".")[0]
+def new_version_key(output: Output, day: date) -> str:
+    unique = uuid.uuid4().hex + (f"-{output.goal}" if output.goal else "")
+    return f"{VERSIONS}/{output.table}/{day}.{unique}.{file_name(output.name)}"
 
 
-def report_key(output: str, day: date) -> str:
-    """In the reports' own store: report.html becomes <day>.html."""
-    return f"{day}.{output.partition('.')[2]}"
+def version_of(key: str) -> tuple[Output, date] | None:
+    """None for a file that Clicksift did not name."""
+    match = VERSION_KEY.fullmatch(key)
+    return (Output(match[3], match[2] or ""), date.fromisoformat(match[1])) if match else None
 
 
-def receipt_key(step: str, day: date | str) -> str:
-    return f"receipts/{day}/{step}.json"
+def table_key(output: Output, day: date) -> str:
+    """Where any Parquet reader finds the current version."""
+    return f"{output.table}/day={day}/{str(output).replace(':', '-')}.parquet"
 
 
-def failure_key(step: str, day: date) -> str:
-    return f"failures/{day}/{step}.json"
-
-
-def piece_prefix(step: str, day: date, fingerprint: str) -> str:
-    return f"pieces/{step}/{day}/{fingerprint}"
+def receipt_key(day: date) -> str:
+    return f"receipts/{day}.json"

@@ -3,7 +3,7 @@
 A list in the folder names each page before it is written. Only those are replaced or deleted.
 """
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from pipeline.errors import UsageError
@@ -39,12 +39,22 @@ class Pages:
             self._write_list(self.names() | set(names))
 
     def write(self, name: str, content: bytes) -> None:
-        self._reserve(name)
+        self.refuse(self._reserve([name]))
         self.store.write(name, content)
 
-    def publish(self, file: Path, name: str) -> None:
-        self._reserve(name)
-        self.store.publish(file, name)
+    def copy_in(self, files: Mapping[str, Path]) -> list[str]:
+        """Gives the names that were passed over, because somebody else's file has them."""
+        taken = self._reserve(files)
+        for name in sorted(files.keys() - taken):
+            self.store.write(name, files[name].read_bytes())
+        return taken
+
+    def refuse(self, taken: Sequence[str]) -> None:
+        if taken:
+            raise UsageError(
+                f"{self.url(taken[0])} was not written by Clicksift, and is left alone. Move it "
+                "away, or set `reports` to another folder."
+            )
 
     def delete(self, name: str) -> None:
         with self.store.lock("pages"):
@@ -52,17 +62,14 @@ class Pages:
                 self.store.delete(name)
                 self._write_list(names - {name})
 
-    def _reserve(self, name: str) -> None:
-        if name in self.names():
-            return
+    def _reserve(self, wanted: Collection[str]) -> list[str]:
+        if not wanted or self.names().issuperset(wanted):
+            return []
         with self.store.lock("pages"):
             names = self.names()
-            if name not in names and self.store.stamp(name):
-                raise UsageError(
-                    f"{self.url(name)} was not written by Clicksift, and is left alone. Move it "
-                    "away, or set `reports` to another folder."
-                )
-            self._write_list(names | {name})
+            taken = [name for name in sorted({*wanted} - names) if self.store.stamp(name)]
+            self._write_list((names | {*wanted}) - {*taken})
+        return taken
 
     def _write_list(self, names: set[str]) -> None:
         self.store.write(LIST_KEY, "".join(f"{name}\n" for name in sorted(names)).encode())

@@ -15,7 +15,7 @@ from pipeline.errors import DataError, UsageError
 from pipeline.settings import Settings, load_settings, project_folder
 from pipeline.warehouse.layout import LEDGER_KEY
 from pipeline.warehouse.ledger import INGEST_LOCK, Ledger, read_ledger, write_ledger
-from pipeline.warehouse.pages import LIST_KEY, Pages, refuse_if_occupied
+from pipeline.warehouse.pages import Pages, refuse_if_occupied
 from pipeline.warehouse.storage import open_store
 
 FORMAT_VERSION = 1
@@ -92,11 +92,6 @@ class Project:
             with self.store.lock(INGEST_LOCK):
                 if not self.exists:
                     refuse_if_occupied(self.store, "warehouse", own=[LEDGER_KEY])
-        elif not self.reports.stamp(LIST_KEY):
-            receipts = (key.split("/") for key in self.store.keys("receipts"))
-            days = [key[1] for key in receipts if key[-1] == "report.json"]
-            stems = [*days, "index", "experiment-offline", "experiment-online"] if days else []
-            self.reports.adopt(f"{stem}.{kind}" for stem in stems for kind in ("html", "json"))
 
     def _forget_copies(self, used_before: float) -> None:
         note = self.store.local / FORGOTTEN_FILE

@@ -7,8 +7,9 @@ from datetime import date
 import pyarrow.parquet as pq
 
 import pipeline
+from pipeline.steps.registry import plan
 from pipeline.warehouse.contracts import table_names
-from pipeline.warehouse.ledger import read_ledger
+from pipeline.warehouse.versions import retired_keys
 from tests.support import Site, hit, last_hit
 
 DERIVED = [name for name in table_names() if name not in ("files", "rejects")]
@@ -51,23 +52,34 @@ def tables(site, names=DERIVED):
 
 
 def day_files(site):
-    """The content of each derived file and report."""
-    paths = [*site.folder.glob("warehouse/*/day=2*/*"), *site.folder.glob("reports/2*")]
+    """The content of each derived file, of its copy for other readers, and of each report."""
+    planner = plan(site.project)
+    copies = [*site.folder.glob("warehouse/*/day=2*/*"), *site.folder.glob("reports/2*")]
     return {
+        f"{day} {output}": planner.project.store.read(file.key)
+        for day in planner.calendar.days
+        for output in planner.receipt(day).files
+        if (file := planner.file(output, day))
+    } | {
         str(path.relative_to(site.folder)): path.read_bytes()
-        for path in paths
+        for path in copies
         if path.parent.parent.name not in ("requests", "rejects")
     }
 
 
+def stored_file(site, name, number):
+    [path] = plan(site.project).stored_files(name, day(number))
+    return path
+
+
 def litter(site):
-    store = site.project.store
-    listed = {part.key for part in read_ledger(store).parts}
-    parts = [key for table in ("requests", "rejects") for key in store.keys(table)]
+    """Files that no record accounts for."""
+    planner, store = plan(site.project), site.project.store
+    known = {part.key for parts in planner.parts.values() for part in parts} | retired_keys(store)
+    known |= {f.key for day in planner.calendar.days for f in planner.receipt(day).files.values()}
+    folders = ("requests", "rejects", "versions", "pieces", "erasures", ".scratch")
     return [
-        *(key for key in parts if key not in listed and "day=2" in key),
-        *(key for name in ("pieces", "failures", "erasures") for key in store.keys(name)),
-        *store.keys(".scratch"),
+        *(key for folder in folders for key in store.keys(folder) if key not in known),
         *site.project.reports.store.keys(".scratch"),
     ]
 
