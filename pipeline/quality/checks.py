@@ -1,42 +1,30 @@
-"""Checking a day of a table against its contract.
+"""Checking a day of a table: against its contract, and against the user's expectations."""
 
-DuckDB measures each rule in one pass over the files, and Great Expectations judges the one row of
-measures. Handing it the rows themselves would take gigabytes on a large day.
-"""
-
-import os
-import threading
+import glob
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
-from pipeline.errors import DataError
+from pipeline.quality.expectations import load_great_expectations as load_judge
+from pipeline.quality.expectations import load_great_expectations_meanwhile as load_judge_meanwhile
+from pipeline.quality.results import Check, CheckError
+from pipeline.quality.rules import check_rules
+from pipeline.quality.user_checks import check_expectations
 from pipeline.settings import Settings
-from pipeline.warehouse.contracts import Contract, Rule
-from pipeline.warehouse.database import view_files
+from pipeline.warehouse.contracts import Contract
+from pipeline.warehouse.database import literal
 
-_verdicts: dict[tuple[Rule, float], bool] = {}
-_judging = threading.Lock()
-_loading = threading.Lock()
-
-
-class CheckError(DataError):
-    """A blocking check failed, so the partition is not published."""
-
-
-@dataclass(frozen=True)
-class Check:
-    table_name: str
-    expectation: str
-    passed: bool
-    blocking: bool
-    observed: float
-    detail: str | None
+__all__ = [
+    "Check",
+    "CheckError",
+    "check_relation",
+    "check_table",
+    "load_judge",
+    "load_judge_meanwhile",
+]
 
 
 def check_table(
@@ -45,24 +33,29 @@ def check_table(
     """All results, warnings included. Raises CheckError if a blocking check fails."""
     for file in files:
         _check_columns(contract, file)
-    view_files(database, "checked", files)
-    measures = ", ".join(["count(*)", *(rule.measure for rule in contract.rules)])
-    [(_, *row)] = database.execute(f"select {measures} from checked").fetchall()
-    observed = {rule: float(value or 0) for rule, value in zip(contract.rules, row, strict=True)}
-    with _judging:
-        # Most measures are zero day after day, and a verdict depends on nothing else.
-        _judge({rule: value for rule, value in observed.items() if (rule, value) not in _verdicts})
-    checks = [_result(contract, rule, value) for rule, value in observed.items()]
+    paths = literal([glob.escape(str(file)) for file in files])
+    rows = f"from read_parquet({paths}, hive_partitioning = false)"
+    return _check_rows(database, contract, rows, settings)
+
+
+def check_relation(
+    database: DuckDBPyConnection, contract: Contract, settings: Settings
+) -> list[Check]:
+    """The same for the view that has the table's name."""
+    return _check_rows(database, contract, f'from "{contract.table}"', settings)
+
+
+def _check_rows(
+    database: DuckDBPyConnection, contract: Contract, rows: str, settings: Settings
+) -> list[Check]:
+    checks = [
+        *check_rules(database, contract, rows),
+        *check_expectations(database, contract, rows, settings.checks),
+    ]
     if failed := [check for check in checks if check.blocking and not check.passed]:
         reasons = "; ".join(f"{check.expectation}: {check.detail}" for check in failed)
         raise CheckError(f"{contract.table} failed its checks. {reasons}")
     return checks
-
-
-def _result(contract: Contract, rule: Rule, value: float) -> Check:
-    passed = _verdicts[rule, value]
-    detail = None if passed else f"{value:,.0f} {rule.meaning}"
-    return Check(contract.table, rule.name, passed, rule.blocking, value, detail)
 
 
 def _check_columns(contract: Contract, file: Path) -> None:
@@ -81,47 +74,3 @@ def _check_columns(contract: Contract, file: Path) -> None:
             f"Missing: {', '.join(sorted(wanted - found)) or 'none'}. "
             f"Not in the contract: {', '.join(sorted(found - wanted)) or 'none'}."
         )
-
-
-def _judge(observed: dict[Rule, float]) -> None:
-    if not observed:
-        return
-    batches = load_judge()
-    import pandas as pd
-    from great_expectations import ExpectationSuite
-    from great_expectations.expectations import ExpectColumnMaxToBeBetween
-
-    rules = {rule.name: rule for rule in observed}
-    suite = ExpectationSuite(
-        name="contract",
-        expectations=[
-            ExpectColumnMaxToBeBetween(column=name, max_value=rule.limit)
-            for name, rule in rules.items()
-        ],
-    )
-    row = pd.DataFrame({rule.name: [value] for rule, value in observed.items()})
-    for result in batches.get_batch({"dataframe": row}).validate(suite).results:
-        rule = rules[result.expectation_config.kwargs["column"]]
-        _verdicts[rule, observed[rule]] = bool(result.success)
-
-
-def load_judge_meanwhile() -> None:
-    """Great Expectations takes seconds to start, which can pass while logs are parsed."""
-    threading.Thread(target=load_judge).start()
-
-
-def load_judge() -> Any:
-    with _loading:
-        return _start_great_expectations()
-
-
-@cache
-def _start_great_expectations() -> Any:
-    os.environ["GX_ANALYTICS_ENABLED"] = "false"
-    import great_expectations
-    from great_expectations.data_context.types.base import ProgressBarsConfig
-
-    context = great_expectations.get_context(mode="ephemeral")
-    context.variables.progress_bars = ProgressBarsConfig(globally=False)
-    asset = context.data_sources.add_pandas("measures").add_dataframe_asset("measures")
-    return asset.add_batch_definition_whole_dataframe("day")

@@ -22,7 +22,7 @@ def _section(table: Contract) -> Iterator[str]:
         yield f"| `{column.name}` | {column.type} | {column.description} |"
     if table.open_prefix:
         yield f"| `{table.open_prefix}…` | varchar | {table.open_description} |"
-    if warnings := [rule.name for rule in table.rules if not rule.blocking]:
+    if warnings := [rule.name for rule in table.quality if rule.severity != "error"]:
         yield f"\nChecks that only warn: {'; '.join(warnings)}."
     yield ""
 
