@@ -7,8 +7,8 @@ status: active
 schema:
   - name: pageviews
     description: >-
-      Successful GETs of pages, without assets, feeds, API calls or marked prefetches. Bots are
-      included.
+      The pages that were shown, without assets, downloads, API calls, or what a page fetched by
+      itself. Bots are included.
     dataGranularityDescription: One row per page view.
     properties:
       - name: day
@@ -34,7 +34,8 @@ schema:
         logicalType: string
         physicalType: varchar
         required: true
-        description: The path, followed by any kept query parameters.
+        description: >-
+          The path, then any kept query parameters, then # and a code for any other query or route.
       - name: page_group
         logicalType: string
         physicalType: varchar

@@ -60,7 +60,8 @@ schema:
       - name: clicked
         logicalType: boolean
         physicalType: boolean
-        description: Whether a later page view meets the goal; null while one still may.
+        description: >-
+          Whether a later page view meets the goal; null while one still may, and if it is anonymous.
       - name: address_id
         logicalType: integer
         physicalType: bigint
@@ -108,6 +109,33 @@ schema:
         logicalType: string
         physicalType: varchar
         description: Further fields at entry, as a flat JSON object of texts.
+      - name: click_tag
+        logicalType: string
+        physicalType: varchar
+        description: The name of an advertiser's click id at entry, like gclid.
+      - name: source
+        logicalType: integer
+        physicalType: smallint
+        description: Which of the sources in the settings the entry was read for, counted from 0.
+      - name: is_anonymous
+        logicalType: boolean
+        physicalType: boolean
+        description: >-
+          Whether the page view has no identity at all, so that nobody can tell what followed.
+      - name: active_until
+        logicalType: timestamp
+        physicalType: timestamptz
+        description: The last page view or event.
+      - name: events
+        logicalType: array
+        physicalType: varchar[]
+        description: The distinct names of its events, sorted; null if it has none.
+      - name: order_value
+        logicalType: number
+        physicalType: double
+        description: >-
+          The sum of the values of its events that name an order or are called purchase; null if
+          none has one.
     quality:
       - name: ended_at is not before started_at
         type: sql

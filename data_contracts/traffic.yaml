@@ -33,13 +33,18 @@ schema:
         physicalType: varchar
         required: true
         primaryKey: true
-        description: One of pageview, asset, redirect, error, prefetch and other.
+        description: >-
+          One of pageview, event, asset, redirect, error, prefetch and other, before corrections.
       - name: requests
         logicalType: integer
         physicalType: bigint
         required: true
         logicalTypeOptions: { minimum: 1 }
         description: The number of requests.
+      - name: server_errors
+        logicalType: integer
+        physicalType: bigint
+        description: How many of them have a status of 500 or more.
     quality:
       - name: the day has page views
         type: sql

@@ -1,5 +1,6 @@
 """What a visit can achieve."""
 
+import re
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, StringConstraints, model_validator
@@ -22,6 +23,14 @@ GoalName = Annotated[
 ]
 
 
+def method_and_pattern(request: str) -> tuple[str | None, str]:
+    """`POST /cart/add` in its parts. Without a method, any will do."""
+    found = re.fullmatch(r"\s*(?:([A-Za-z]+)\s+)?(\S*[/*].*?)\s*", request)
+    if not found:
+        raise ValueError(f"write a request like 'POST /cart/add', not {request!r}")
+    return found[1] and found[1].upper(), found[2]
+
+
 class ClickGoal(Section):
     landing: Texts = Field(("*",), min_length=1)
     ignore: Texts = ("/cookie*",)
@@ -41,4 +50,6 @@ class Goal(Section):
     def must_have_a_way(self) -> Self:
         if not (self.reach or self.request or self.event):
             raise ValueError("say what meets the goal, with event, request or reach")
+        for request in self.request:
+            method_and_pattern(request)
         return self

@@ -1,88 +1,77 @@
-"""Sessions and their labels, shard by shard. The rules are in sql/sessions/."""
+"""Sessions, their labels and what was done in them, by shard. The rules are in sql/sessions/."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
-from pipeline.engine.step import Calendar, Needs, Step, settled_microsecond, start_microsecond
+from pipeline.engine.step import Calendar, Needs, Step, start_microsecond
 from pipeline.settings import Settings
+from pipeline.steps import outcomes
 
 if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
-CACHE_DAYS = 28
-"""How long a visitor who once loaded assets may go without."""
+MEMORY_DAYS = 28
+"""How far back a visitor's assets and orders, and a site's habits, are known."""
+OUTPUTS = ("sessions", "actions", "corrections")
 
 
 def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
     neighbours = calendar.around(day, 1, 1)
-    horizon = settled_microsecond(day + timedelta(days=1), settings) + 1
     return Needs(
         inputs={
             "requests": neighbours,
-            "silent_followers": neighbours,
+            "proposed_corrections": neighbours,
             "suspects": [day],
-            "asset_users": calendar.around(day, CACHE_DAYS, 1),
-            "evidence": calendar.around(day, CACHE_DAYS),
+            "asset_users": calendar.around(day, MEMORY_DAYS, 1),
+            "orders": calendar.around(day, MEMORY_DAYS, 1),
+            "site_evidence": calendar.around(day, MEMORY_DAYS),
         },
         sections=("pages", "sessions", "bots", "goal"),
-        facts={"newest_microsecond": min(calendar.newest_microsecond, horizon)},
+        facts=outcomes.closing_facts(settings, calendar, day),
     )
 
 
 def build_shard(job: "Job") -> None:
-    import pyarrow as pa
-
-    from pipeline.attributes.columns import columns_of
-    from pipeline.steps.request_rows import RequestRows
-    from pipeline.steps.session_details import with_details, with_places
-
     settings = job.settings
-    gap = settings.sessions.gap_minutes * 60 * 10**6
     span = {
-        "day_start": _start(job.day, settings),
-        "day_end": _start(job.day + timedelta(days=1), settings),
+        "day": job.day,
+        "day_start": start_microsecond(job.day, settings),
+        "day_end": start_microsecond(job.day + timedelta(days=1), settings),
+        "gap": job.facts["gap"],
     }
-    [habits] = job.select("sessions/site_habits").to_pylist()
-    job.keep("sessions/late_visitors", gap=gap, **span)
-    requests = RequestRows(job.files("requests"))
-    views = job.select(
-        "sessions/ordered_views",
-        gap=gap,
-        drop_prefetches=settings.sessions.drop_unmarked_prefetches and habits["invites_prefetches"],
-        first_places=requests.first_places,
-        **span,
+    job.keep("sessions/site_habits")
+    job.keep(
+        "sessions/corrections",
+        drop_prefetches=settings.sessions.drop_unmarked_prefetches,
         **job.shard.bounds,
-    ).drop_columns("position")
-    with job.lending(ordered_views=views):
-        marks = job.select("sessions/view_marks", gap=gap)
-    views = with_places(job, pa.table(columns_of(views) | columns_of(marks)), requests)
-    with job.lending(marked_views=views.drop_columns(["host", "page"])):
-        job.keep("sessions/regular_callers", **span)
-        sessions = job.select(
-            "sessions/sessions",
-            gap=gap,
-            newest_microsecond=job.facts["newest_microsecond"],
-            by_behaviour=settings.bots.by_behaviour,
-            logs_assets=habits["logs_assets"],
-            **span,
-        )
-    views = views.select(["trail", "row_place", "host", "page"])
-    del marks
-    job.write("sessions", with_details(sessions, views, requests))
+    )
+    job.write("corrections", job.select("sessions/days_corrections", day=job.day))
+    job.keep("sessions/timeline", **span, **job.shard.bounds)
+    sessions = job.select(
+        "sessions/sessions",
+        newest_microsecond=job.facts["newest_microsecond"],
+        by_behaviour=settings.bots.by_behaviour,
+        **span,
+    )
+    job.write("sessions", sessions.drop_columns("entry_turn"))
+    sessions = sessions.select(["session_id", "entry_turn", "bot_reason"])
+    with job.lending(sessions=sessions):
+        job.write("actions", job.select("sessions/actions"))
 
 
-def _start(day: date, settings: Settings) -> datetime:
-    return datetime.fromtimestamp(start_microsecond(day, settings) // 10**6, UTC)
+def merge(job: "Job") -> None:
+    for output in OUTPUTS:
+        job.concatenate(output)
 
 
 STEP = Step(
     name="sessions",
     stage="warehouse",
-    outputs=("sessions",),
+    outputs=OUTPUTS,
     needs=needs,
-    build=lambda job: job.concatenate("sessions"),
+    build=merge,
     build_shard=build_shard,
     bytes_per_request=200,
     sql=("sessions",),
 )
-STEPS = (STEP,)
+STEPS = (STEP, outcomes.STEP)

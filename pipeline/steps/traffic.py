@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 BY_NAME = ["excluded", "declared", "referrer spam"]
 BY_BEHAVIOUR = ["no agent", "crawler address", "probing", "rotating agents"]
+EVIDENCE = ("suspects", "asset_users", "site_evidence", "proposed_corrections", "orders")
 RULES = (
     "declared_visitors",
     "crawler_aliases",
@@ -37,9 +38,11 @@ def build(job: "Job") -> None:
     has_assets = "asset" in traffic["kind"].to_pylist()
     job.keep("traffic/asset_users", has_assets=has_assets)
     job.keep("traffic/silent_followers", has_assets=has_assets)
-    job.keep("traffic/evidence", has_assets=has_assets)
-    for table in ("suspects", "asset_users", "silent_followers", "evidence"):
-        job.database.table(table).to_parquet(str(job.path(table)))
+    job.keep("traffic/site_evidence", has_assets=has_assets)
+    job.keep("traffic/proposed_corrections")
+    job.keep("traffic/orders")
+    for table in EVIDENCE:
+        job.connection.table(table).to_parquet(str(job.path(table)))
 
 
 def _find_suspects(job: "Job") -> None:
@@ -51,7 +54,7 @@ def _find_suspects(job: "Job") -> None:
     bots = job.settings.bots
     agents = job.select("traffic/agents")["user_agent"].to_pylist()
     declared = pa.array(declared_bots(agents), pa.string())
-    job.database.register("bot_agents", pa.table({"user_agent": declared}))
+    job.connection.register("bot_agents", pa.table({"user_agent": declared}))
     job.keep(
         "traffic/excluded_visitors",
         agents=_containing_any(bots.agents),
@@ -70,11 +73,11 @@ def _containing_any(texts: Sequence[str]) -> str:
 STEP = Step(
     name="traffic",
     stage="warehouse",
-    outputs=("traffic", "suspects", "asset_users", "silent_followers", "evidence"),
+    outputs=("traffic", *EVIDENCE),
     needs=needs,
     build=build,
     sql=("traffic",),
     checked=("requests",),
-    lasting=("traffic", "evidence"),
+    lasting=("traffic", "site_evidence"),
 )
 STEPS = (STEP,)

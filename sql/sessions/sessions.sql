@@ -1,65 +1,139 @@
--- One row per session that starts on the day, in order of visitor and start.
+-- One row per session that starts on the day. Events with no page view around them make none.
 with entries as (
-    select
-        first_view,
-        visitor_id,
-        microsecond as start_microsecond,
-        place,
-        is_landing
-    from marked_views
-    where opens and microsecond >= epoch_us($day_start) and microsecond < epoch_us($day_end)
+    select * from timeline
+    where is_entry and epoch_us(occurred_at) between $day_start and $day_end - 1
 ),
 
 later_views as (
     select
-        first_view,
-        count(*) as later_count,
-        max(microsecond) as end_microsecond,
+        session_id,
+        list(page order by turn) as pages,
+        max(occurred_at) as ended_at,
         -- Some goal page differs from the first exactly if the lowest or the highest does.
-        min(case when meets_goal then place end) as lowest_place,
-        max(case when meets_goal then place end) as highest_place,
-        avg(idle / 1e6) as mean_pause,
-        stddev_pop(idle / 1e6) as pause_spread
-    from marked_views
-    where not opens
-    group by first_view
+        min(concat(host, page)) filter (is_goal_page(page, host)) as lowest_goal_page,
+        max(concat(host, page)) filter (is_goal_page(page, host)) as highest_goal_page,
+        avg(pause_seconds) as mean_pause,
+        stddev_pop(pause_seconds) as pause_spread
+    from timeline
+    where is_pageview and not is_entry
+    group by session_id
 ),
 
-joined as (
+session_events as (
     select
-        entries.*,
-        later.mean_pause,
-        later.pause_spread,
-        suspects.bot_reason as visitor_reason,
-        coalesce(later.later_count, 0) + 1 as pageview_count,
-        coalesce(later.end_microsecond, entries.start_microsecond) as last_microsecond,
-        later.lowest_place != entries.place or later.highest_place != entries.place as has_click
+        session_id,
+        max(occurred_at) as last_event_at,
+        list_sort(list_distinct(list(name))) as events,
+        sum(value order by turn) filter (has_order or name = 'purchase') as order_value
+    from timeline
+    where is_event
+    group by session_id
+),
+
+-- A tagged link may redirect to a page without the tags. The browser follows at once.
+redirected_tags as (
+    select
+        entries.session_id,
+        arg_max(
+            struct_pack(
+                redirects.campaign_source,
+                redirects.campaign_medium,
+                redirects.campaign_name,
+                redirects.click_tag
+            ),
+            (redirects.occurred_at, redirects.position)
+        ) as tags
     from entries
-    left join later_views as later on entries.first_view = later.first_view
-    left join suspects on entries.visitor_id = suspects.visitor_id
+    inner join hits as redirects on entries.visitor_id = redirects.visitor_id
+    where
+        redirects.status in (301, 302, 303, 307, 308)
+        and coalesce(
+            redirects.campaign_source, redirects.campaign_medium, redirects.campaign_name,
+            redirects.click_tag
+        ) is not null
+        and epoch_us(entries.occurred_at) - epoch_us(redirects.occurred_at) between 0 and 30e6
+    group by entries.session_id
+),
+
+-- A monitor's sessions start like clockwork.
+pauses as (
+    select
+        visitor_id,
+        epoch_us(occurred_at)
+        - lag(epoch_us(occurred_at)) over (partition by visitor_id order by occurred_at) as pause
+    from entries
+    where visitor_id in (
+        select frequent.visitor_id from entries as frequent
+        group by frequent.visitor_id
+        having count(*) >= 10
+    )
+),
+
+regular_callers as (
+    select visitor_id
+    from pauses
+    group by visitor_id
+    having stddev_pop(pause) < 0.1 * avg(pause)
 )
 
 select
-    first_view,
-    visitor_id,
-    make_timestamptz(start_microsecond) as started_at,
-    make_timestamptz(last_microsecond) as ended_at,
-    pageview_count::integer as pageview_count,
-    is_landing,
+    entries.session_id,
+    entries.visitor_id,
+    entries.turn as entry_turn,
+    entries.occurred_at as started_at,
+    coalesce(later.ended_at, entries.occurred_at) as ended_at,
+    greatest(entries.occurred_at, later.ended_at, session_events.last_event_at) as active_until,
+    coalesce(len(later.pages), 0) + 1 as pageview_count,
+    list_prepend(entries.page, later.pages[:999]) as pages,
+    entries.host,
+    entries.page as entry_page,
+    coalesce(later.pages[-1], entries.page) as exit_page,
+    session_events.events,
+    session_events.order_value,
+    hits.source,
+    hits.address_id,
+    hits.network,
+    hits.referrer,
+    hits.user_agent,
+    hits.properties,
+    coalesce(hits.campaign_source, struct_extract(tags, 'campaign_source')) as campaign_source,
+    coalesce(hits.campaign_medium, struct_extract(tags, 'campaign_medium')) as campaign_medium,
+    coalesce(hits.campaign_name, struct_extract(tags, 'campaign_name')) as campaign_name,
+    coalesce(hits.click_tag, struct_extract(tags, 'click_tag')) as click_tag,
+    coalesce(hits.is_anonymous, false) as is_anonymous,
+    coalesce(is_landing_page(entries.page, entries.host), false) as is_landing,
     case
-        when has_click then true
-        when last_microsecond + $gap < $newest_microsecond then false
+        when hits.is_anonymous then null
+        when
+            later.lowest_goal_page != concat(entries.host, entries.page)
+            or later.highest_goal_page != concat(entries.host, entries.page)
+            then true
+        when epoch_us(active_until) + $gap < $newest_microsecond then false
     end as clicked,
     case
-        when visitor_reason is not null or not $by_behaviour then visitor_reason
-        when pageview_count >= 20 and mean_pause < 2 then 'rate'
-        when pageview_count >= 10 and pause_spread < 0.1 * mean_pause then 'clockwork'
-        when visitor_id in (select regular.visitor_id from regular_callers as regular)
+        when suspects.bot_reason is not null or not $by_behaviour then suspects.bot_reason
+        when pageview_count >= 20 and later.mean_pause < 2 then 'rate'
+        when pageview_count >= 10 and later.pause_spread < 0.1 * later.mean_pause then 'clockwork'
+        when entries.visitor_id in (select regular.visitor_id from regular_callers as regular)
             then 'clockwork'
-        when pageview_count > 500 or last_microsecond - start_microsecond > 12 * 3600e6
+        when pageview_count > 500 or epoch_us(later.ended_at) - epoch_us(started_at) > 12 * 3600e6
             then 'endless'
-        when $logs_assets and visitor_id not in (select asset_users.visitor_id from asset_users)
+        when
+            habits.logs_assets and hits.status is not null
+            and entries.visitor_id not in (select asset_users.visitor_id from asset_users)
             then 'no assets'
     end as bot_reason
-from joined
-order by visitor_id, started_at, first_view;
+from entries
+inner join hits
+    on
+        entries.visitor_id = hits.visitor_id
+        and entries.logged_at = hits.occurred_at
+        and entries.position = hits.position
+        and hits.day = $day
+left join later_views as later on entries.session_id = later.session_id
+left join session_events on entries.session_id = session_events.session_id
+left join redirected_tags on entries.session_id = redirected_tags.session_id
+left join suspects on entries.visitor_id = suspects.visitor_id
+left join site_habits as habits
+    on hits.source is not distinct from habits.source and hits.host is not distinct from habits.host
+order by entries.visitor_id, started_at, entries.session_id;

@@ -1,13 +1,13 @@
--- One row: what the recent days say of the site. Each rule stays off until the case is plain.
+-- One row per source and host: what its recent days say of it. Each rule stays off until the
+-- case is plain.
 select
+    source,
+    host,
     -- Where a CDN or a cache serves the assets, most people fetch none from this server.
-    coalesce(
-        case
-            when sum(searchers) >= 10 then sum(searchers_with_assets) > 0.5 * sum(searchers)
-            else sum(visitors) >= 20 and sum(visitors_with_assets) > 0.5 * sum(visitors)
-        end,
-        false
-    ) as logs_assets,
+    case
+        when sum(searchers) >= 10 then sum(searchers_with_assets) > 0.5 * sum(searchers)
+        else sum(visitors) >= 20 and sum(visitors_with_assets) > 0.5 * sum(visitors)
+    end as logs_assets,
     -- Firefox alone prefetches rel=next links, so other browsers show what clicks look like.
     coalesce(
         sum(firefoxes_with_follower) >= 3
@@ -15,4 +15,5 @@ select
         > 0.1 + 2 * sum(others_with_follower) / sum(other_browsers),
         false
     ) as invites_prefetches
-from evidence;
+from site_evidence
+group by source, host;

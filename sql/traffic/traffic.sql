@@ -5,8 +5,9 @@ with quarters as (
         server,
         kind,
         epoch_us(occurred_at) // 900000000 as quarter_number,
-        count(*) as requests
-    from classified_requests
+        count(*) as requests,
+        count(*) filter (status >= 500) as server_errors
+    from classified_hits
     group by all
 )
 
@@ -14,7 +15,8 @@ select
     hour(to_timestamp(quarter_number * 900)) as hour,
     server,
     kind,
-    sum(requests)::bigint as requests
+    sum(requests)::bigint as requests,
+    sum(server_errors)::bigint as server_errors
 from quarters
 group by all
 order by all;

@@ -1,17 +1,21 @@
--- One row: counts that tell whether the site logs its assets, and whether it invites prefetches.
+-- One row per source and host: counts that tell whether it logs its assets and invites prefetches.
 -- Visitors sent by a search engine are mostly people, with nothing cached.
 with visitors as (
     select
+        source,
+        host,
         visitor_id,
         bool_or(has_match(referrer, '//(www\.)?(google|bing|duckduckgo)\.')) as searched,
         bool_or(contains(user_agent, 'Firefox/')) as is_firefox
     from classified_requests
     where kind = 'pageview' and $has_assets
-    group by visitor_id
+    group by source, host, visitor_id
 ),
 
 described as (
     select
+        visitors.source,
+        visitors.host,
         visitors.searched,
         visitors.is_firefox,
         asset_users.loads_code,
@@ -22,6 +26,8 @@ described as (
 )
 
 select
+    source,
+    host,
     count(*) as visitors,
     count(*) filter (loads_code) as visitors_with_assets,
     count(*) filter (searched) as searchers,
@@ -30,4 +36,6 @@ select
     count(*) filter (loads_code and is_firefox and has_follower) as firefoxes_with_follower,
     count(*) filter (loads_code and not is_firefox) as other_browsers,
     count(*) filter (loads_code and not is_firefox and has_follower) as others_with_follower
-from described;
+from described
+group by source, host
+order by source, host;

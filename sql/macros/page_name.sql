@@ -1,0 +1,10 @@
+-- The path without a folder's index file, then the kept parameters, then a short form of the
+-- pseudonym of any other query or route. PageRules.name is the same for a single request.
+create macro page_name(page, kept_query, route_id) as
+case
+    when has_match(page, index_file())
+        then coalesce(nullif(regexp_replace(page, index_file(), ''), ''), '/')
+    else page
+end
+|| coalesce('?' || kept_query, '')
+|| coalesce(printf('#%08x', route_id & 4294967295), '');

@@ -1,0 +1,102 @@
+-- One row per page view, event or other request that can bear on the day's sessions, with its
+-- session and its turn among the visitor's rows.
+with near_midnight as (
+    select visitor_id
+    from hits
+    where
+        day = $day
+        and (
+            session_key is not null
+            or epoch_us(occurred_at) <= $day_start + $gap
+            or epoch_us(occurred_at) >= $day_end - $gap
+        )
+),
+
+nearby as (
+    select * from classified_hits
+    where day = $day
+    union all
+    select * from classified_hits
+    where day != $day and visitor_id in (select near_midnight.visitor_id from near_midnight)
+),
+
+corrected as (
+    select
+        visitor_id,
+        nearby.session_key,
+        coalesce(corrections.seen_at, occurred_at) as occurred_at,
+        occurred_at as logged_at,
+        position,
+        coalesce(corrections.kind, nearby.kind) as kind,
+        nearby.host,
+        coalesce(corrections.page, nearby.page_name) as page,
+        nearby.method,
+        nearby.event,
+        nearby.value,
+        nearby.order_id
+    from nearby
+    left join corrections using (visitor_id, occurred_at, position)
+    where visitor_id between $first_visitor and $last_visitor
+),
+
+spaced as (
+    select
+        visitor_id,
+        session_key,
+        occurred_at,
+        logged_at,
+        position,
+        host,
+        page,
+        value,
+        kind = 'pageview' as is_pageview,
+        kind = 'event' as is_event,
+        order_id is not null as has_order,
+        case when kind != 'pageview' then coalesce(event, method) end as name,
+        row_number() over in_order as turn,
+        -- Other requests keep no session alive: an open tab may send them all day.
+        epoch_us(occurred_at) - lag(
+            case when kind in ('pageview', 'event') then epoch_us(occurred_at) end ignore nulls
+        ) over in_order as idle,
+        lag(case when kind = 'pageview' then epoch_us(occurred_at) end ignore nulls)
+            over in_order as last_view
+    from corrected
+    where kind in ('pageview', 'event') or can_meet_goal(kind, method, page)
+    window in_order as (partition by visitor_id, session_key order by occurred_at, position)
+),
+
+marked as (
+    select
+        *,
+        -- A session id that the source gives stands in for the gap.
+        idle is null or (session_key is null and idle > $gap) as opens
+    from spaced
+    where is_pageview or is_event or not opens
+),
+
+grouped as (
+    select
+        *,
+        max(case when opens then epoch_us(occurred_at) end) over (
+            partition by visitor_id, session_key order by turn rows unbounded preceding
+        ) as opened
+    from marked
+)
+
+select
+    session_id_of(visitor_id, session_key, opened) as session_id,
+    visitor_id,
+    occurred_at,
+    logged_at,
+    position,
+    turn,
+    is_pageview,
+    is_event,
+    is_pageview and coalesce(last_view < opened, true) as is_entry,
+    (epoch_us(occurred_at) - last_view) / 1e6 as pause_seconds,
+    host,
+    page,
+    name,
+    value,
+    has_order
+from grouped;
