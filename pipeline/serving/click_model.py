@@ -9,15 +9,16 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import numpy as np
 import pyarrow as pa
 
+from pipeline.attributes.items import attribute_of, sql_condition
 from pipeline.attributes.names import PREFIX, attributes_among
 from pipeline.engine.planner import Planner
 from pipeline.errors import DataError, UsageError
-from pipeline.models.lineup import Entrant, latest_entrants
-from pipeline.models.model import DayModels, probabilities_of, scores_of
-from pipeline.steps.models import STAND_IN_DAYS, STORED
+from pipeline.models.names import STAND_IN_DAYS, STORED
+from pipeline.models.stored import DayModels, ModelInUse, models_in_use
 from pipeline.steps.registry import plan
 from pipeline.warehouse.project import Project
 
@@ -39,9 +40,9 @@ SCORED = pa.schema(
 class ClickModel:
     """The champion that learned up to `day`. Unless `status` is "trained", `note` says why."""
 
-    def __init__(self, project: Project, entrant: Entrant) -> None:
-        self.day, self.status, self.note = entrant.source.day, entrant.status, entrant.note
-        self._project, self._model, self._findings = project, entrant.model, entrant.source.findings
+    def __init__(self, project: Project, in_use: ModelInUse) -> None:
+        self.day, self.status, self.note = in_use.source.day, in_use.status, in_use.note
+        self._project, self._model, self._findings = project, in_use.model, in_use.source.findings
 
     def score(self, path: str | os.PathLike[str]) -> pa.Table:
         """A row for each landing in a log or table, as `clicksift score` prints it."""
@@ -56,17 +57,21 @@ class ClickModel:
 
     def predict(self, landings: Any) -> np.ndarray:
         """Click probabilities for rows of `landings`, from Arrow, pandas, Polars or DuckDB."""
-        return probabilities_of(scores_of({"champion": self._model}, _table(landings))["champion"])
+        return self._model.probabilities(_table(landings))
 
     def patterns(self, landings: Any, target: str = "clickers") -> pa.ListArray:
         """For each row, the findings that it matches: those of "clickers" or of "leavers"."""
-        rows, vocabulary = _table(landings), self._findings.vocabulary
-        if target not in self._findings.patterns:
-            raise UsageError(f"Patterns mark {' or '.join(self._findings.patterns)}, not {target}.")
-        patterns, codes = self._findings.patterns[target], vocabulary.encode(rows)
-        covers = np.array([vocabulary.covers(pattern, codes) for pattern in patterns], bool)
+        if target not in (targets := ("clickers", "leavers")):
+            raise UsageError(f"Patterns mark {' or '.join(targets)}, not {target}.")
+        rows, patterns = _table(landings), self._findings.get(target, [])
+        used = {PREFIX + attribute_of(item) for pattern in patterns for item in pattern}
+        for name in used - set(rows.column_names):
+            rows = rows.append_column(name, pa.nulls(len(rows), pa.string()))
+        tests = [f"coalesce({sql_condition(one)}, false) as p{n}" for n, one in enumerate(patterns)]
+        found = duckdb.from_arrow(rows).project(", ".join(tests)).fetchnumpy() if tests else {}
+        covers = np.array(list(found.values()), bool)
         matches, numbers = np.nonzero(covers.reshape(len(patterns), len(rows)).T)
-        names = pa.array([" & ".join(vocabulary.spell(one)) for one in patterns], pa.string())
+        names = pa.array([" & ".join(one) for one in patterns], pa.string())
         offsets = np.searchsorted(matches, np.arange(len(rows) + 1))
         return pa.ListArray.from_arrays(offsets, names.take(numbers))
 
@@ -112,7 +117,7 @@ def _latest(planner: Planner, last_day: date | None) -> ClickModel | None:
             for file in planner.stored_files(STORED, day) if day <= (last_day or day) else ():
                 yield DayModels.from_json(json.loads(file.read_bytes()))
 
-    champion = latest_entrants(islice(newest_first(), STAND_IN_DAYS)).get("champion")
+    champion = models_in_use(islice(newest_first(), STAND_IN_DAYS)).get("champion")
     return ClickModel(planner.project, champion) if champion else None
 
 
