@@ -75,6 +75,12 @@ class Coded:
         codes[rows] = patch.codes + len(self.values)
         return Coded(codes, pl.concat([self.values, patch.values]))
 
+    def blanked(self, is_blank: np.ndarray) -> "Coded":
+        if self.is_empty:
+            return self
+        codes = np.where(is_blank, np.int32(len(self.values)), self.codes)
+        return Coded(codes, self.values.extend_constant(None, 1))
+
     def otherwise(self, other: "Coded") -> "Coded":
         """The first value that is not null."""
         if self.is_empty or other.is_empty:

@@ -1,4 +1,4 @@
-"""Settings that act at the door, on data that `requests` does not keep."""
+"""Settings that act while a log is read, on data that `requests` does not keep."""
 
 import codecs
 from typing import Literal, Self
@@ -71,6 +71,7 @@ class Source(Section):
     columns: Columns = Columns()
     attributes: Texts = ()
     where: str | None = None
+    page_view_events: Texts = ()
 
     @field_validator("encoding")
     @classmethod

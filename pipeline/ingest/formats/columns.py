@@ -45,9 +45,15 @@ OBVIOUS_NAMES = {
     "response_code http_response_status_code",
     "method": "method request_method cs_method http_method http_request_method verb",
     "purpose": "purpose sec_purpose http_sec_purpose http_purpose http_x_purpose http_x_moz "
-    "cs_sec_purpose request_sec_purpose request_headers_sec_purpose request_headers_purpose",
+    "cs_sec_purpose request_sec_purpose request_headers_sec_purpose request_headers_purpose "
+    "http_x_sec_purpose request_headers_x_sec_purpose",
     "destination": "sec_fetch_dest http_sec_fetch_dest cs_sec_fetch_dest request_sec_fetch_dest "
     "request_headers_sec_fetch_dest",
+    "fetch_mode": "sec_fetch_mode http_sec_fetch_mode request_headers_sec_fetch_mode",
+    "accept": "http_accept request_headers_accept",
+    "turbo_frame": "http_turbo_frame request_headers_turbo_frame",
+    "rsc": "http_rsc request_headers_rsc",
+    "router_prefetch": "http_next_router_prefetch request_headers_next_router_prefetch",
     "content_type": "sent_http_content_type sc_content_type downstream_content_type "
     "resp_headers_content_type",
     "accept_language": "accept_language http_accept_language cs_accept_language "
@@ -56,11 +62,15 @@ OBVIOUS_NAMES = {
     "campaign_medium": "utm_medium arg_utm_medium",
     "campaign_name": "utm_campaign arg_utm_campaign",
     "parameters": "parameters params",
+    "event": "event_name event",
+    "value": "revenue value event_value tr_total",
+    "order": "order_id transaction_id tr_orderid order",
 }
 # Other columns of these kinds mean something else, so they cannot fill in for the best one.
-SINGLE_COLUMN = {"time", "date", "url", "page", "visitor", "session"}
+SINGLE_COLUMN = {"time", "date", "url", "page", "visitor", "session", "event"}
 TARGETS = {"request", "url", "page"}
 IDENTITIES = {"visitor", "session", "cookie", "ip", "forwarded_for"}
+OF_EVENTS = {"value", "order"}
 TRACKER_COLUMNS = ("screen", "site_section")
 TRACKER_PARAMETERS = (
     *("vtag", "jv", "re", "lng", "ati", "hm", "cn", "anc", "anct", "vrn", "roinbh", "UA_PROF"),
@@ -91,6 +101,12 @@ def map_columns(names: tuple[str, ...], source: Source) -> FieldColumns:
         found = tuple(name for name in present(wanted) if name not in taken)
         if found and field not in settled:
             chosen[field] = found[:1] if field in SINGLE_COLUMN else found
+    is_server_log = {"status", "ip"} <= set(chosen)
+    if not source.columns.event and (source.where or is_server_log):
+        # Every row that `where` picks is a page view, and a server's "event" is its own matter.
+        chosen.pop("event", None)
+    if "event" not in chosen:
+        chosen = {field: found for field, found in chosen.items() if field not in OF_EVENTS}
     if not source.cookie_name:
         # A whole Cookie header changes from one request to the next.
         chosen.pop("cookie_header", None)
@@ -110,7 +126,8 @@ def lacking(mapping: FieldColumns) -> str | None:
     fields = set(dict(mapping))
     if not fields & {"time", "date"}:
         return "time"
-    return None if fields & TARGETS else "url"
+    holds_events = "event" in fields and fields & IDENTITIES
+    return None if fields & TARGETS or holds_events else "url"
 
 
 def advice(field: str, names: Sequence[str], source: Source) -> str:

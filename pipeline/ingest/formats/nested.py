@@ -13,7 +13,13 @@ import pyarrow.parquet as pq
 from pipeline.errors import DataError
 from pipeline.ingest.coded import rewrite
 from pipeline.ingest.formats import templates
-from pipeline.ingest.formats.columns import OBVIOUS_NAMES, map_columns, plain_name, used_columns
+from pipeline.ingest.formats.columns import (
+    OBVIOUS_NAMES,
+    OF_EVENTS,
+    map_columns,
+    plain_name,
+    used_columns,
+)
 from pipeline.ingest.formats.flat_json import scan_flat
 from pipeline.ingest.formats.members import FIRST, KeyPath, name_of, with_json_escapes
 from pipeline.ingest.formats.reader import Lines, Verdict, lines_at, split_lines
@@ -30,7 +36,8 @@ JSON_SLICE_BYTES = 1 << 19
 
 _HEADERS = (
     *("User-Agent", "Referer", "Cookie", "X-Forwarded-For", "Accept-Language"),
-    *("Sec-Purpose", "Purpose", "Sec-Fetch-Dest"),
+    *("Sec-Purpose", "Purpose", "X-Sec-Purpose", "Sec-Fetch-Dest", "Sec-Fetch-Mode", "Accept"),
+    *("Turbo-Frame", "Rsc", "Next-Router-Prefetch"),
 )
 # These servers leave out headers that a request lacks, so a sample may not show them.
 KNOWN_PATHS: dict[str, list[KeyPath]] = {
@@ -67,8 +74,7 @@ class NestedReader(TableReader):
         if not (found := scan_flat(block, size, self.needed, dict(self.columns).get("time", ()))):
             return None
         starts, fits, columns = found
-        lines = Lines.judged(size, Verdict.ACCEPTED)
-        lines.fields = self.fields(columns)
+        lines = self.lines_of(columns, size)
         if len(rows := np.flatnonzero(~fits)):
             lines.patch(rows, self._decoded(lines_at(block, starts, rows), len(rows)))
         return lines
@@ -185,6 +191,8 @@ def json_reader(paths: list[KeyPath], source: Source) -> NestedReader:
     late += [*source.attributes, *where_names(source)]
     for field in (field for field in LATE_FIELDS if field not in fields):
         late += OBVIOUS_NAMES[field].split()[:3]
+    if "event" in fields:
+        late += [name for field in sorted(OF_EVENTS) for name in OBVIOUS_NAMES[field].split()]
     for root in roots & {*OBVIOUS_NAMES["parameters"].split(), *source.columns.parameters}:
         paths = [*(path for path in paths if path[0] != root), (root,)]
     seen = {plain_name(name_of(path)) for path in paths}

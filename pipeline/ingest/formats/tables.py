@@ -19,6 +19,7 @@ from pipeline.ingest.formats.columns import (
     plain_name,
     used_columns,
 )
+from pipeline.ingest.formats.events import PAGE_VIEWS, sort_events
 from pipeline.ingest.formats.reader import Lines, Reader, Verdict, mapped
 from pipeline.settings.sources import Source
 
@@ -30,6 +31,7 @@ MOST_WHERE_COLUMNS = 7
 class TableReader(Reader):
     is_table: bool = True
     columns: FieldColumns
+    page_views: tuple[str, ...] = PAGE_VIEWS
     where: str | None = None
     where_columns: tuple[str, ...] = ()
 
@@ -51,19 +53,22 @@ class TableReader(Reader):
             else:
                 column = Coded.of(values)
             columns[name] = column
-        lines = Lines.judged(len(table), Verdict.ACCEPTED)
-        lines.fields = self.fields(columns)
+        lines = self.lines_of(columns, len(table))
         if self.where:
             lines.refuse(~self._chosen(table, self.where).to_numpy(), Verdict.UNWANTED)
         return lines
 
-    def fields(self, columns: dict[str, Coded]) -> dict[str, Coded]:
+    def lines_of(self, columns: dict[str, Coded], size: int) -> Lines:
         def filled(column: Coded) -> Coded:
             if column.values.dtype != pl.String:
                 return column
             return column.map(lambda value: pl.when(~value.is_in(NO_VALUE)).then(value))
 
-        return mapped(self.columns, {name: filled(column) for name, column in columns.items()})
+        lines = Lines.judged(size, Verdict.ACCEPTED)
+        lines.fields = mapped(self.columns, {name: filled(each) for name, each in columns.items()})
+        if "event" in lines.fields:
+            sort_events(lines, self.page_views)
+        return lines
 
     def _chosen(self, table: pl.DataFrame, where: str) -> pl.Series:
         condition, types = _typed_condition(where)
@@ -95,6 +100,7 @@ def table_settings(names: Sequence[str], source: Source) -> dict[str, Any]:
         where_columns.append(name if name in names else spelled[plain_name(name)])
     return {
         "columns": mapping,
+        "page_views": source.page_view_events or PAGE_VIEWS,
         "where": source.where,
         "where_columns": tuple(where_columns),
         # CloudFront also delivers its W3C fields as JSON and Parquet.
