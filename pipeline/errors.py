@@ -34,4 +34,6 @@ def explanation(error: BaseException) -> str | None:
             "Out of memory. Nothing stored is harmed: raise `shards`, or raise `memory` if the "
             f"machine has more, and run again. ({cause or 'An allocation failed.'})"
         )
+    if type(error).__module__ == "botocore.exceptions":
+        return f"S3: {cause}. Check the AWS_ variables or files."
     return str(error) if isinstance(error, OSError) else None

@@ -3,8 +3,9 @@
 import errno
 import json
 import os
-from collections.abc import Collection, Mapping
-from contextlib import suppress
+import shutil
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 from typing import TYPE_CHECKING
@@ -50,26 +51,36 @@ from (
 def open_catalog(project: Project) -> "DuckDBPyConnection":
     if not project.exists:
         raise UsageError(f"{project.folder} has no warehouse yet. Start with `clicksift run LOG`.")
-    try:
-        return _attached(project, refresh_catalog(project))
-    except OSError as error:
-        if error.errno not in READ_ONLY:
-            raise
-    # The catalogue of a copy names the original's files.
-    with TemporaryDirectory() as folder:
-        _write_catalog(project, Path(folder, CATALOG_KEY))
-        return _attached(project, Path(folder, CATALOG_KEY))
+    with _draft() as path:
+        try:
+            shutil.copyfile(refresh_catalog(project), path)
+        except OSError as error:
+            if error.errno not in READ_ONLY:
+                raise
+            # The catalogue of a copy names the original's files.
+            _write_catalog(project, path)
+        database = _open(project)
+        database.execute(f"attach {literal(str(path))} as catalog (read_only)")
+    database.execute("set search_path = 'memory.main,catalog.main'")
+    return database
 
 
 def refresh_catalog(project: Project) -> Path:
     """Write the catalogue again if the folder, the settings, a query or a contract has changed."""
     home = FolderStore(project.store.local)
     if home.read(SIGNATURE_KEY) != _signature(project, home):
-        with home.lock("catalog"), home.scratch() as folder:
-            _write_catalog(project, folder / CATALOG_KEY)
-            home.publish(folder / CATALOG_KEY, CATALOG_KEY)
+        with home.lock("catalog"), _draft() as path:
+            _write_catalog(project, path)
+            home.publish(path, CATALOG_KEY)
             home.write(SIGNATURE_KEY, _signature(project, home))
     return home.fetch(CATALOG_KEY)
+
+
+@contextmanager
+def _draft() -> Iterator[Path]:
+    """DuckDB cannot attach a database whose path has a question mark or a backslash."""
+    with TemporaryDirectory(prefix="clicksift-") as folder:
+        yield Path(folder, CATALOG_KEY)
 
 
 def note_further_columns(store: Store, columns: Mapping[str, Collection[str]]) -> None:
@@ -119,17 +130,6 @@ def _open(project: Project) -> "DuckDBPyConnection":
     return database
 
 
-def _attached(project: Project, path: Path) -> "DuckDBPyConnection":
-    database = _open(project)
-    _attach(database, path, "(read_only)")
-    database.execute("set search_path = 'memory.main,catalog.main'")
-    return database
-
-
-def _attach(database: "DuckDBPyConnection", path: Path, options: str = "") -> None:
-    database.execute(f"attach {literal(str(path))} as catalog {options}")
-
-
 def _write_catalog(project: Project, path: Path) -> None:
     derived, further = staging_views() | unstored_views(), _further_columns(project.store)
     views = {
@@ -138,10 +138,10 @@ def _write_catalog(project: Project, path: Path) -> None:
         if table == "requests" or table not in derived
     }
     with _open(project) as database:
-        if not project.store.stamp(EMPTY_KEY):
+        if not (project.store.read(EMPTY_KEY) or b"").endswith(b"PAR1"):
             database.sql("select 0 as nothing where false").to_parquet(str(path.with_name("empty")))
             project.store.publish(path.with_name("empty"), EMPTY_KEY)
-        _attach(database, path)
+        database.execute(f"attach {literal(str(path))} as catalog")
         database.execute("use catalog; begin")
         define_macros(database, project.settings)
         for name, definition in (views | derived).items():

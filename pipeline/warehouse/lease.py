@@ -22,7 +22,7 @@ LONGEST_PAUSE = 0.5
 class Lease:
     def __init__(self, bucket: Bucket, key: str, seconds: float) -> None:
         self._bucket, self._key, self._seconds = bucket, key, seconds
-        self._version = ""
+        self._holder, self._version = uuid.uuid4().bytes, ""
         self._renewed_at = 0.0
         self._released = threading.Event()
         self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
@@ -54,10 +54,25 @@ class Lease:
             raise TimeoutError(f"{self._bucket.url}{self._key}: lost the lock. Run again.")
 
     def _write(self, over: str | None) -> bool:
-        started = time.monotonic()
-        if version := self._bucket.put_if(self._key, uuid.uuid4().bytes, over):
+        started, content = time.monotonic(), self._holder + uuid.uuid4().bytes
+        try:
+            version = self._bucket.put_if(self._key, content, over)
+        except OSError:
+            if not self._adopt(content, started):
+                raise
+            return True
+        if version:
             self._version, self._renewed_at = version, started
-        return bool(version)
+        return bool(version) or self._adopt(content, started)
+
+    def _adopt(self, sent: bytes, started: float) -> bool:
+        """A put may be stored and yet be answered with an error, or refused when it is retried."""
+        stamp, stored = self._bucket.head(self._key), self._bucket.get(self._key)
+        if stamp and stored and stored.startswith(self._holder):
+            self._version = stamp.version
+        if stored == sent:
+            self._renewed_at = started
+        return stored == sent
 
     def _keep_renewing(self) -> None:
         while not self._released.wait(self._seconds / RENEWALS_PER_LEASE):

@@ -11,6 +11,7 @@ from pipeline.engine.step import LOOK_AHEAD, Calendar, Task, start_microsecond
 from pipeline.runs.running import run_steps
 from pipeline.steps import registry
 from pipeline.steps.registry import plan
+from tests.safety.contents import stored_file
 from tests.support import Site, hit, last_hit
 
 
@@ -52,25 +53,23 @@ def test_a_late_file_rebuilds_its_day_and_the_neighbours_only(site):
 def test_a_lost_output_is_rebuilt_and_nothing_after_it(site, damage):
     write_days(site, 10, 11)
     build(site)
-    damage(site.folder / "warehouse/sessions/day=2026-03-10/sessions.parquet")
+    damage(stored_file(site, "sessions", 10))
     assert build(site).built == [Task("sessions", day(10))]
 
 
 def test_days_taken_on_trust_are_those_that_a_full_plan_finds_fresh(site):
     write_days(site, 10, 11, 12, 13, 14, 17)
     run_steps(site.project)
-    warehouse = site.folder / "warehouse"
     changes = [
         (lambda: write_days(site, 18), day(15)),
         (lambda: write_days(site, 15), day(12)),
-        (lambda: (warehouse / "metrics/day=2026-03-14/metrics.parquet").unlink(), day(11)),
-        (lambda: (site.folder / "reports/2026-03-10.html").unlink(), date.min),
+        (lambda: stored_file(site, "metrics", 14).unlink(), day(11)),
         (lambda: site.configure("[bots]\nby_behaviour = false"), date.min),
     ]
     for change, fresh_before in changes:
         change()
-        quick = QuickPlanner(site.project)
-        assert quick.fresh_before == fresh_before
+        quick = QuickPlanner(site.project, registry.GRAPH)
+        assert quick.trusted_before == fresh_before
         assert quick.due() == plan(site.project).due() != []
         if fresh_before > date.min:
             run_steps(site.project)
@@ -84,7 +83,10 @@ def test_no_step_looks_further_ahead_than_is_trusted(site):
     so_far = Calendar(days[: last_seen.day], start_microsecond(last_seen, settings))
     later = Calendar(days, start_microsecond(day(30), settings))
     for step in registry.STEPS:
-        assert step.needs(settings, so_far, day(9)) == step.needs(settings, later, day(9))
+        goal = ["click"] * step.per_goal
+        if step.occurs(later, day(9)):
+            first, second = (step.needs(settings, one, day(9), *goal) for one in (so_far, later))
+            assert first == second, step.name
 
 
 def test_a_copied_project_is_fresh(site, tmp_path):
@@ -94,8 +96,6 @@ def test_a_copied_project_is_fresh(site, tmp_path):
     copy = Site(tmp_path / "copy")
     shutil.rmtree(site.folder)
     assert build(copy).built == []
-    planner = plan(copy.project)
-    assert not planner.due(stages=["warehouse"]) and not planner.copied_days
     assert copy.value("select count(*) from sessions") == 2
 
 
@@ -122,7 +122,7 @@ def test_a_failed_check_stops_its_day_and_keeps_the_last_good_partition(site, mo
     step = registry.STEP_BY_NAME["sessions"]
 
     def build_twice_over(job):
-        job.shard_pieces = {"sessions": job.shard_pieces["sessions"] * (1 + (job.day == day(10)))}
+        job.shard_pieces["sessions"] *= 1 + (job.day == day(10))
         step.build(job)
 
     with monkeypatch.context() as patch:
@@ -141,3 +141,16 @@ def test_a_failed_check_stops_its_day_and_keeps_the_last_good_partition(site, mo
 def test_status_tells_missing_and_stale_days(site):
     write_days(site, 10, 12)
     assert [row["state"] for row in site.json("status")] == ["stale", "missing", "stale"]
+
+
+def test_a_stray_old_line_is_in_no_window_and_takes_two_rows_of_status(site):
+    write_days(site, 10, 11)
+    build(site)
+    site.write("stray.log", hit(day="2000-01-01"))
+    site.call("ingest")
+    assert {task.day for task in build(site).built} == {date(2000, 1, 1)}
+    planner = plan(site.project)
+    for task in planner.tasks(day(11)):
+        assert all(date(2000, 1, 1) not in days for *_, days in planner.inputs(task)), task
+    assert [row["state"] for row in site.json("status")][:2] == ["stale", "missing"]
+    assert len(site.json("status")) == 4

@@ -67,6 +67,14 @@ def day_files(site):
     }
 
 
+def derived_paths(site):
+    copies = [site.folder / name for name in day_files(site) if "/" in name]
+    store = site.project.store
+    return sorted(
+        copies + [store.fetch(k) for k in {*store.keys("versions")} - retired_keys(store)]
+    )
+
+
 def stored_file(site, name, number):
     [path] = plan(site.project).stored_files(name, day(number))
     return path

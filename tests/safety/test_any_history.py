@@ -8,7 +8,7 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule, run_state_machine_as_test
 
-from tests.safety.contents import copy_of, day_files, litter, states, tables, visit
+from tests.safety.contents import copy_of, day_files, derived_paths, litter, states, tables, visit
 from tests.safety.faults import attempt
 from tests.support import Site
 
@@ -81,8 +81,8 @@ def test_any_history_ends_in_a_clean_build(two_days, tmp_path):
 
         @rule(place=st.integers(0, 200))
         def a_derived_file_is_lost(self, place):
-            names = sorted(day_files(self.site))
-            os.remove(self.site.folder / names[place % len(names)])  # noqa: PTH107
+            paths = derived_paths(self.site)
+            paths[place % len(paths)].unlink()
 
         def teardown(self):
             clean = Site(next(folders))

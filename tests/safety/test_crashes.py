@@ -92,7 +92,7 @@ def test_real_kills_and_two_runs_at_once(built, tmp_path):
     def start():
         return subprocess.Popen([COMMAND, "run"], cwd=built.folder, stderr=subprocess.PIPE)
 
-    for sign in ("requests/day=2026-03-12/*", "sessions/day=2026-03-12/*"):
+    for sign in ("requests/day=2026-03-12/*", "versions/sessions/2026-03-12.*"):
         with start() as process:
             while not any(built.folder.glob(f"warehouse/{sign}")):
                 assert process.poll() is None, process.stderr.read()

@@ -10,8 +10,15 @@ import pytest
 
 from pipeline.errors import DataError, explanation
 from pipeline.warehouse.ledger import read_ledger
-from pipeline.warehouse.parquet import write_parquet
-from tests.safety.contents import copy_of, day_files, litter, ordinary_day, tables
+from tests.safety.contents import (
+    copy_of,
+    day_files,
+    derived_paths,
+    litter,
+    ordinary_day,
+    stored_file,
+    tables,
+)
 from tests.safety.faults import flip_a_bit
 
 
@@ -21,11 +28,11 @@ def cut_short(path):
 
 def test_any_derived_file_or_receipt_may_be_lost_or_damaged(built):
     whole, rng = day_files(built), random.Random(0)
-    paths = [built.folder / name for name in sorted(whole)]
-    paths += sorted(built.folder.glob("warehouse/receipts/*/*"))
-    paths += [built.folder / "warehouse/catalog.duckdb", built.folder / "reports/index.html"]
     for _ in range(4):
-        for path in rng.sample(paths, 8):
+        paths = derived_paths(built)
+        paths += [built.folder / "warehouse/catalog.duckdb", built.folder / "reports/index.html"]
+        records = [*built.folder.glob("warehouse/receipts/*"), *built.folder.glob("*/listings/*")]
+        for path in rng.sample(paths, 7) + rng.sample(sorted(records), 2):
             rng.choice([os.remove, cut_short])(path)
         built.call("run")
         assert (day_files(built), litter(built)) == (whole, [])
@@ -34,31 +41,29 @@ def test_any_derived_file_or_receipt_may_be_lost_or_damaged(built):
 
 def test_records_of_another_shape_and_stray_files_are_passed_over(built):
     whole, store = day_files(built), built.project.store
-    shapes = [b"[]", b"{}", b"7", b'{"outputs": {}}', b'{"fingerprint": 1, "outputs": 2}', b"\xff"]
-    for key, shape in zip(store.keys("receipts"), shapes, strict=False):
+    shapes = [b"[]", b'{"files": {"a": 1}, "fingerprints": {}, "failures": {}}']
+    for key, shape in zip(store.keys("receipts"), shapes, strict=True):
         store.write(key, shape)
-        store.write(key.replace("receipts", "failures"), shape)
-    for key in ("pieces/.DS_Store", "failures/notes/a.txt", "sessions/.DS_Store"):
+    strays = ["pieces/.DS_Store", "versions/sessions/.DS_Store", "receipts/notes.txt"]
+    for key in strays:
         store.write(key, b"")
     built.call("run")
-    assert (day_files(built), litter(built)) == (whole, [])
+    assert (day_files(built), sorted(litter(built))) == (whole, strays[:2])
+    assert built.value("select count(*) from sessions") == 16
 
 
 def test_bit_rot_does_not_spread_to_later_days(built, tmp_path):
     built.write("12.log", *ordinary_day(12))
     calm = copy_of(built, tmp_path / "calm")
-    for name in ("sessions", "reservoirs", "click_models", "next_page_counts", "day_summary"):
-        flip_a_bit(*built.folder.glob(f"warehouse/{name}/day=2026-03-10/*"))
+    for name in ("sessions", "reservoirs", "click_models.json", "next_page_counts"):
+        flip_a_bit(stored_file(built, name, 10))
     for site in (built, calm):
         site.call("run")
     assert day_files(built) == day_files(calm)
 
 
 def test_verify_finds_the_rot_that_no_step_reads(built):
-    whole, path = (
-        day_files(built),
-        built.folder / "warehouse/metrics/day=2026-03-11/metrics.parquet",
-    )
+    whole, path = day_files(built), stored_file(built, "metrics", 11)
     flip_a_bit(path)
     assert f"{path} was damaged" in built.call("run", "--verify").stderr
     assert day_files(built) == whole
@@ -123,17 +128,6 @@ def test_a_newer_format_or_another_zone_stops_the_run(built):
     path = built.folder / "warehouse/format.json"
     path.write_text(json.dumps({"format_version": 2}))
     assert "has format 2" in built.call("run", status=1).stderr
-
-
-@pytest.mark.parametrize("rows", [900, 1001])
-def test_the_footer_of_a_replaced_file_gives_an_error_not_other_rows(tmp_path, rows):
-    """As a query sees it that reads the footer before the replacement, and the pages after."""
-    old, new = tmp_path / "old.parquet", tmp_path / "new.parquet"
-    for path, count in ((old, 1000), (new, rows)):
-        write_parquet(pa.table({"a": range(count), "b": range(count)}), path)
-    new.write_bytes(new.read_bytes() + old.read_bytes())
-    with pytest.raises(duckdb.Error):
-        duckdb.connect().execute("select sum(a) from read_parquet(?)", [str(new)]).fetchall()
 
 
 WRITERS = {

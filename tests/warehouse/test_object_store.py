@@ -18,7 +18,7 @@ from pipeline.warehouse.object_store import LOOKS_BEFORE_LISTING, ObjectStore
 from pipeline.warehouse.storage import Stamp
 from tests.cluster.stack import native_stack
 from tests.orchestration.tables import assert_same_tables
-from tests.support import Site
+from tests.support import Site, hit
 
 cluster = pytest.mark.cluster
 HOLD_THE_LOCK = """
@@ -132,6 +132,43 @@ def test_a_holder_that_lost_the_lock_cannot_write(url, tmp_path):
         with pytest.raises(TimeoutError, match="lost the lock"):
             store.write("x", b"late")
     assert (store.read("x"), store.read(".locks/publish")) == (None, b"another holder")
+
+
+@cluster
+def test_a_renewal_that_is_stored_but_answered_with_an_error_keeps_the_lock(
+    url, tmp_path, monkeypatch
+):
+    store, put_if = ObjectStore(url, tmp_path, 0, lease_seconds=3), Bucket.put_if
+
+    def stored_but_failed(*arguments):
+        put_if(*arguments)
+        raise OSError("500 Internal Error")
+
+    with store.lock():
+        with monkeypatch.context() as patch:
+            patch.setattr(Bucket, "put_if", stored_but_failed)
+            time.sleep(1)
+        time.sleep(3)
+        store.write("x", b"in time")
+    assert (store.read("x"), store.read(".locks/publish")) == (b"in time", b"")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    ['warehouse = "s3://b/w"', 'reports = "s3://b/r"', '[[sources]]\npaths = "s3://b/*"'],
+)
+def test_missing_credentials_get_one_line(site, settings):
+    site.configure(settings)
+    site.write("a.log", hit())
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "AWS_"} | {
+        "HOME": str(site.folder),
+        "AWS_EC2_METADATA_DISABLED": "true",
+        "AWS_ENDPOINT_URL": "http://127.0.0.1:9",
+    }
+    command = [sys.executable, "-c", "from pipeline.cli import main; main()", "ingest"]
+    done = subprocess.run(command, cwd=site.folder, env=environment, capture_output=True, text=True)
+    [line] = done.stderr.splitlines()
+    assert (done.returncode, "credentials" in line) == (1, True)
 
 
 @cluster
