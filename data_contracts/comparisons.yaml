@@ -7,7 +7,7 @@ status: active
 schema:
   - name: comparisons
     description: Paired differences in AUC on the same landings. A day with one class has none.
-    dataGranularityDescription: One row per day evaluated and question.
+    dataGranularityDescription: One row per day evaluated, goal and question.
     properties:
       - name: day
         logicalType: date
@@ -53,3 +53,9 @@ schema:
         logicalType: number
         physicalType: double
         description: The upper end of the 95% interval.
+      - name: goal
+        logicalType: string
+        physicalType: varchar
+        required: true
+        primaryKey: true
+        description: The goal's name; click is the one under [goal].

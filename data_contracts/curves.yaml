@@ -7,7 +7,7 @@ status: active
 schema:
   - name: curves
     description: Points for drawing each model's curves. A day with one class has none.
-    dataGranularityDescription: One row per day evaluated, model, curve and point.
+    dataGranularityDescription: One row per day evaluated, goal, model, curve and point.
     properties:
       - name: day
         logicalType: date
@@ -51,3 +51,9 @@ schema:
         physicalType: double
         required: true
         description: The landings behind the point. Tied scores are shared between deciles.
+      - name: goal
+        logicalType: string
+        physicalType: varchar
+        required: true
+        primaryKey: true
+        description: The goal's name; click is the one under [goal].

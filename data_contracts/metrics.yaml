@@ -8,7 +8,7 @@ schema:
   - name: metrics
     description: >-
       How each model of an earlier day did on a day's labelled landings. What is undefined is null.
-    dataGranularityDescription: One row per day evaluated and model.
+    dataGranularityDescription: One row per day evaluated, goal and model.
     properties:
       - name: day
         logicalType: date
@@ -35,7 +35,7 @@ schema:
       - name: note
         logicalType: string
         physicalType: varchar
-        description: Why the status is not trained, in a sentence.
+        description: Why the status is not trained, or the day has no labels, in a sentence.
       - name: landings
         logicalType: integer
         physicalType: bigint
@@ -47,7 +47,7 @@ schema:
         physicalType: bigint
         required: true
         logicalTypeOptions: { minimum: 0 }
-        description: Those with a click.
+        description: Those that reached the goal. In these columns, a click is any goal.
       - name: auc
         logicalType: number
         physicalType: double
@@ -118,3 +118,33 @@ schema:
         logicalType: number
         physicalType: double
         description: The weighted F of always predicting the larger class.
+      - name: goal
+        logicalType: string
+        physicalType: varchar
+        required: true
+        primaryKey: true
+        description: The goal's name; click is the one under [goal].
+      - name: value_per_landing
+        logicalType: number
+        physicalType: double
+        description: What the labelled landings were worth, each. Null if the goal has no values.
+      - name: value_low
+        logicalType: number
+        physicalType: double
+        description: The lower end of its 95% interval, which leaves out the day's largest value.
+      - name: value_high
+        logicalType: number
+        physicalType: double
+        description: The upper end, which counts the largest value twice.
+      - name: expected_value_per_landing
+        logicalType: number
+        physicalType: double
+        description: mean_probability times the mean_value of the model's window.
+      - name: expected_value_low
+        logicalType: number
+        physicalType: double
+        description: If the model is right, value_per_landing is below this on one day in forty.
+      - name: expected_value_high
+        logicalType: number
+        physicalType: double
+        description: And above this on one day in forty.

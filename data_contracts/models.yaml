@@ -7,7 +7,7 @@ status: active
 schema:
   - name: models
     description: What was trained at the end of each day.
-    dataGranularityDescription: One row per day and model.
+    dataGranularityDescription: One row per day, goal and model.
     properties:
       - name: day
         logicalType: date
@@ -40,16 +40,28 @@ schema:
         physicalType: bigint
         required: true
         logicalTypeOptions: { minimum: 0 }
-        description: Landings of the window with a click.
+        description: Landings of the window that reached the goal.
       - name: leaves
         logicalType: integer
         physicalType: bigint
         required: true
         logicalTypeOptions: { minimum: 0 }
-        description: Landings of the window without one.
+        description: Landings of the window that did not.
       - name: training_rows
         logicalType: integer
         physicalType: bigint
         required: true
         logicalTypeOptions: { minimum: 0 }
         description: The sampled landings that it learned from.
+      - name: goal
+        logicalType: string
+        physicalType: varchar
+        required: true
+        primaryKey: true
+        description: The goal's name; click is the one under [goal].
+      - name: mean_value
+        logicalType: number
+        physicalType: double
+        description: >-
+          What a landing that reaches the goal is worth, with the window's largest value cut down to
+          the next. Null if the goal has no values.

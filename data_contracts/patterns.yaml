@@ -8,7 +8,7 @@ schema:
   - name: patterns
     description: >-
       Patterns that mark who clicks or who leaves, measured on the days in which they were found.
-    dataGranularityDescription: One row per selected pattern of a day's window.
+    dataGranularityDescription: One row per selected pattern of a goal and a day's window.
     properties:
       - name: day
         logicalType: date
@@ -116,3 +116,9 @@ schema:
         required: true
         logicalTypeOptions: { minimum: 0 }
         description: What matching tells of the label, in bits.
+      - name: goal
+        logicalType: string
+        physicalType: varchar
+        required: true
+        primaryKey: true
+        description: The goal's name; click is the one under [goal].

@@ -6,8 +6,8 @@ version: 1.0.0
 status: active
 schema:
   - name: predictions
-    description: The champion's click probabilities. Empty on a day that has no earlier model.
-    dataGranularityDescription: One row per landing, in the order of the day's landings.
+    description: The champion's probabilities. Empty on a day that has no earlier model.
+    dataGranularityDescription: One row per landing and goal.
     properties:
       - name: day
         logicalType: date
@@ -24,12 +24,17 @@ schema:
         physicalType: double
         required: true
         logicalTypeOptions: { minimum: 0, maximum: 1 }
-        description: The chance of a click, as known at the landing.
+        description: The chance of reaching the goal, as known at the landing.
       - name: model_day
         logicalType: date
         physicalType: date
         required: true
         description: The last day that the model learned from.
+      - name: goal
+        logicalType: string
+        physicalType: varchar
+        required: true
+        description: The goal's name; click is the one under [goal].
     quality:
       - name: the model is of an earlier day
         type: sql

@@ -11,12 +11,14 @@ from pipeline.cli.options import DAY, project_option
 from pipeline.cli.output import format_option, print_rows, say
 from pipeline.cli.progress import progress_bar
 from pipeline.report.wording import counted
+from pipeline.settings.goals import CLICK
 
 if TYPE_CHECKING:
     from pipeline.warehouse.project import Project
 
 GAIN = ("auc_difference", "difference_low", "difference_high")
 
+goal_option = click.option("--goal", default=CLICK, show_default=True, help="The goal to study.")
 most_per_day_option = click.option(
     "--most-per-day",
     type=click.IntRange(min=100),
@@ -58,17 +60,24 @@ def experiment() -> None:
     show_default=True,
     help="How many days before it to learn from.",
 )
+@goal_option
 @most_per_day_option
 @format_option
 @project_option
 def offline(
-    project: "Project", day: datetime | None, train_days: int, most_per_day: int, output_format: str
+    project: "Project",
+    day: datetime | None,
+    train_days: int,
+    goal: str,
+    most_per_day: int,
+    output_format: str,
 ) -> None:
     """Undersampling, coverage, sample size and classifiers, on one test day."""
-    from pipeline.experiments.studies import run_offline
+    from pipeline.experiments.studies import Landings, run_offline
 
+    landings = Landings(project, goal, most_per_day)
     with progress_bar() as progress:
-        results = run_offline(project, _date(day), train_days, most_per_day, progress)
+        results = run_offline(landings, _date(day), train_days, progress)
     _show(results, "classifiers", ("classifier", "auc", "weighted_f", *GAIN), output_format)
 
 
@@ -82,6 +91,7 @@ def offline(
     multiple=True,
     help="A window's length in days; may be repeated.  [default: 1 and model.window_days]",
 )
+@goal_option
 @most_per_day_option
 @format_option
 @project_option
@@ -90,14 +100,16 @@ def online(
     first: datetime | None,
     last: datetime | None,
     windows: tuple[int, ...],
+    goal: str,
     most_per_day: int,
     output_format: str,
 ) -> None:
     """Sliding windows, the thesis's extensions and the champion, day after day."""
-    from pipeline.experiments.studies import run_online
+    from pipeline.experiments.studies import Landings, run_online
 
+    landings = Landings(project, goal, most_per_day)
     with progress_bar() as progress:
-        results = run_online(project, (_date(first), _date(last)), windows, most_per_day, progress)
+        results = run_online(landings, (_date(first), _date(last)), windows, progress)
     _show(results, "methods", ("method", "auc", "weighted_f", "rival", *GAIN), output_format)
 
 

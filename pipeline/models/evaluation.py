@@ -1,16 +1,18 @@
 """Judging the models of earlier days on a day's landings: the rows of the tables of results."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from pipeline.attributes.names import NEW_VISITOR
+from pipeline.models.landings import described
 from pipeline.models.metrics import Evaluation
 from pipeline.models.model import probabilities_of
 from pipeline.models.samples import populations_of, reservoir
 from pipeline.models.stored import ModelInUse
+from pipeline.models.value import actual_value, expected_value
 
 JUDGED_PER_CLASS = 30_000
 """Of a class with more landings, so many are judged, and weighted to stand for all."""
@@ -24,12 +26,18 @@ QUESTIONS = {
 Rows = list[dict[str, Any]]
 
 
-def judge(in_use: Mapping[str, ModelInUse], landings: pa.Table, seed: int) -> dict[str, Rows]:
-    """The rows of `metrics`, `comparisons` and `curves`."""
+def judge(
+    in_use: Mapping[str, ModelInUse],
+    outcomes: pa.Table,
+    landings: pa.Table,
+    seed: int,
+    note: str | None,
+) -> dict[str, Rows]:
+    """The rows of `metrics`, `comparisons` and `curves`. `note` says why no label is known."""
     models = {name: one.model for name, one in in_use.items()}
     if "champion" in models:
         models[WITHOUT_HISTORY] = models["champion"].given(NEW_VISITOR)
-    rows = reservoir(landings, JUDGED_PER_CLASS, seed)
+    rows = described(reservoir(outcomes, JUDGED_PER_CLASS, seed), landings)
     labels, populations = rows["reached"].to_numpy(), np.array(populations_of(rows))
     weights = populations / populations.clip(1, JUDGED_PER_CLASS)
     evaluation = Evaluation(
@@ -38,12 +46,15 @@ def judge(in_use: Mapping[str, ModelInUse], landings: pa.Table, seed: int) -> di
         rows["visitor_id"].to_numpy(),
         np.where(labels, *weights),
     )
+    values = outcomes["value"].filter(outcomes["reached"]).drop_null().to_numpy()
+    metrics = []
+    for name, one in in_use.items():
+        row = {"model": name, "model_day": one.source.day, "status": one.status}
+        figures = evaluation.metrics(name, one.model.rate)
+        worth = _worth(figures, values, one.source.value_moments) if figures["landings"] else {}
+        metrics.append(row | {"note": note or one.note} | figures | worth)
     return {
-        "metrics": [
-            {"model": name, "model_day": one.source.day, "status": one.status, "note": one.note}
-            | evaluation.metrics(name, one.model.rate)
-            for name, one in in_use.items()
-        ],
+        "metrics": metrics,
         "comparisons": [
             {"question": question, "model": model, "rival": rival} | difference
             for question, (model, rival) in QUESTIONS.items()
@@ -51,3 +62,14 @@ def judge(in_use: Mapping[str, ModelInUse], landings: pa.Table, seed: int) -> di
         ],
         "curves": [{"model": name} | point for name in in_use for point in evaluation.curves(name)],
     }
+
+
+def _worth(
+    figures: Mapping[str, Any], values: np.ndarray, moments: Sequence[float] | None
+) -> dict[str, float]:
+    """Nothing for a goal that has had no values."""
+    landings = figures["landings"]
+    if moments is None:
+        return actual_value(values, landings, usual=0) if values.any() else {}
+    expected = expected_value(figures["mean_probability"], landings, moments)
+    return actual_value(values, landings, usual=moments[0]) | expected

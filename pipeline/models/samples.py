@@ -4,12 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
-from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
 
 from pipeline.attributes.columns import columns_of
 from pipeline.patterns.reservoirs import arrival_keys, damp, smallest
@@ -21,8 +18,6 @@ MOST_PER_CLASS = 60_000
 """No model has a use for more landings of a class."""
 ENOUGH_PER_CLASS = 1000
 """A window grows beyond its usual length until it has these."""
-# Below this, starting threads costs more than reading.
-FEW_ROWS = 10_000
 
 
 def reservoir(landings: pa.Table, size: int, seed: int) -> pa.Table:
@@ -45,14 +40,11 @@ def populations_of(reservoir: pa.Table) -> list[int]:
     return [sizes[end].as_py() * (labels[end].as_py() == (end == 0)) for end in (0, -1)]
 
 
-def read_coded(file: Path, most: int | None = None) -> pa.Table:
-    """Landings or a reservoir, or its first rows, with the attributes as dictionary codes."""
-    metadata = pq.read_metadata(file)
-    reader = pq.ParquetFile(file, metadata=metadata, read_dictionary=metadata.schema.names)
-    if most is None or metadata.num_rows <= most:
-        return reader.read(use_threads=metadata.num_rows > FEW_ROWS)
-    sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
-    return reader.read_row_groups(range(np.searchsorted(np.cumsum(sizes), most) + 1)).slice(0, most)
+def as_text(rows: pa.Table) -> pa.Table:
+    """Decoded, since a dictionary would carry the texts of the landings that were not drawn."""
+    coded = pa.types.is_dictionary
+    fields = [(one.name, pa.string() if coded(one.type) else one.type) for one in rows.schema]
+    return rows.cast(pa.schema(fields)).combine_chunks()
 
 
 @dataclass(frozen=True)
@@ -99,6 +91,11 @@ class Window:
 
     def last(self, count: int) -> "Window":
         return Window({day: self.reservoirs[day] for day in self.days[-count:]})
+
+    def values(self) -> np.ndarray:
+        """What each positive in the reservoirs was worth; NaN if nothing."""
+        days = self.reservoirs.values()
+        return np.concatenate([day["value"].to_numpy()[day["reached"].to_numpy()] for day in days])
 
     def sample(self, positives: int, negatives: int, decay: float = 1.0) -> Sample:
         """Up to so many of each class. With decay, each day counts that much less than the next."""
@@ -151,10 +148,6 @@ def _smallest(landings: pa.Table, keys: np.ndarray, sizes: Sequence[int]) -> lis
 def _kept(landings: pa.Table, keys: np.ndarray, size: int, populations: Sequence[int]) -> pa.Table:
     chosen = _smallest(landings, keys, (size, size))
     rows = np.concatenate(chosen)
-    # Decoded, since a dictionary would carry the texts of the landings that were not drawn.
-    columns = {
-        name: pc.cast(column, pa.string()) if pa.types.is_dictionary(column.type) else column
-        for name, column in columns_of(landings.take(rows)).items()
-    }
     sizes = np.repeat(populations, [len(part) for part in chosen])
-    return pa.table(columns | {"key": keys[rows], "population": sizes}).combine_chunks()
+    columns = columns_of(as_text(landings.take(rows)))
+    return pa.table(columns | {"key": keys[rows], "population": sizes})

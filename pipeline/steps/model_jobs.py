@@ -3,19 +3,28 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date
+from pathlib import Path
+from threading import Lock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from cachetools import LRUCache, cached
 
+from pipeline.attributes.names import PREFIX
 from pipeline.engine.job import Job
 from pipeline.models.evaluation import judge
 from pipeline.models.findings import pattern_rows
+from pipeline.models.landings import KEY, among, joined, read_coded
 from pipeline.models.names import DRAWN, SELECTED, STAND_IN_DAYS, STORED
 from pipeline.models.registry import MODELS
-from pipeline.models.samples import Window, read_coded, read_window
+from pipeline.models.samples import Window, read_window
 from pipeline.models.stored import DayModels, baseline_in_use, models_in_use
 from pipeline.models.thesis import undersample_of
 from pipeline.models.training import TrainingData
+from pipeline.models.value import value_moments
+from pipeline.steps.reservoir_jobs import read_history, read_outcomes, untracked_reason
+
+CACHED_BYTES = 64 * 2**20
 
 
 def draw_patterns(job: Job) -> None:
@@ -38,7 +47,8 @@ def train_models(job: Job) -> None:
     data = TrainingData(history, job.settings, encoded)
     trained = {name: train(data) for name, train in MODELS.items()}
     models = {name: one.model for name, one in trained.items() if one.model}
-    learned = DayModels(job.day, models, trained["champion"].shortage, _findings(job))
+    moments = value_moments(history.values())
+    learned = DayModels(job.day, models, trained["champion"].shortage, _findings(job), moments)
     job.write_json(STORED, learned.to_json())
     job.write(
         "models",
@@ -51,6 +61,7 @@ def train_models(job: Job) -> None:
                 "clicks": one.window.positives,
                 "leaves": one.window.negatives,
                 "training_rows": one.rows,
+                "mean_value": moments and moments[0],
             }
             for name, one in trained.items()
         ],
@@ -61,23 +72,33 @@ def evaluate_models(job: Job) -> None:
     days = job.days(STORED)
     in_use = baseline_in_use(_stored(job, days))
     in_use |= models_in_use(_stored(job, days[::-1][:STAND_IN_DAYS]))
-    landings = read_coded(job.files("landings")[0]).rename_columns({"clicked": "reached"})
+    used = {PREFIX + a.name for one in in_use.values() for a in one.model.vocabulary.attributes}
+    outcomes = read_outcomes(job)
+    landings = among(read_coded(job.files("landings")[0], {KEY, *used}), outcomes)
+    landings = joined(landings, read_history(job))
     champion = in_use.get("champion")
     predictions = champion and {
-        "session_id": landings["session_id"],
+        KEY: landings[KEY],
         "probability": champion.model.probabilities(landings),
         "model_day": pa.repeat(champion.source.day, len(landings)),
     }
     job.write("predictions", predictions or [])
-    for table, rows in judge(in_use, landings, job.settings.seed).items():
+    tables = judge(in_use, outcomes, landings, job.settings.seed, untracked_reason(job))
+    for table, rows in tables.items():
         job.write(table, rows)
 
 
 def _window(job: Job, *, grow: bool = True) -> Window:
     def read(day: date) -> pa.Table:
-        return read_coded(job.files("reservoirs", [day])[0])
+        return _reservoir(job.files("reservoirs", [day])[0])
 
     return read_window(job.days("reservoirs"), read, job.settings.model.window_days, grow=grow)
+
+
+# Stored files never change, and three steps of many days each read the same reservoir.
+@cached(LRUCache(CACHED_BYTES, lambda rows: min(CACHED_BYTES, rows.nbytes)), lock=Lock())
+def _reservoir(file: Path) -> pa.Table:
+    return read_coded(file)
 
 
 def _findings(job: Job) -> dict[str, list[list[str]]]:

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
 from pipeline.engine.step import Calendar, Needs, Step
-from pipeline.models.names import DRAWN, SELECTED, STAND_IN_DAYS, STORED
+from pipeline.models.names import DRAWN, LABELLED_LANDINGS, SELECTED, STAND_IN_DAYS, STORED
 from pipeline.settings import Settings
 from pipeline.settings.model import LONGEST_WINDOW_DAYS, USUAL_WINDOW_DAYS
 
@@ -13,8 +13,8 @@ if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
 
-def _window_and(*same_day: str) -> Callable[[Settings, Calendar, date], Needs]:
-    def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+def _window_and(*same_day: str) -> Callable[..., Needs]:
+    def needs(settings: Settings, calendar: Calendar, day: date, goal: str) -> Needs:
         span = max(LONGEST_WINDOW_DAYS, settings.model.window_days)
         inputs = {"reservoirs": calendar.around(day, span - 1)} | {name: [day] for name in same_day}
         return Needs(inputs, ("model", "attributes", "seed"))
@@ -22,11 +22,11 @@ def _window_and(*same_day: str) -> Callable[[Settings, Calendar, date], Needs]:
     return needs
 
 
-def _evaluation_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+def _evaluation_needs(settings: Settings, calendar: Calendar, day: date, goal: str) -> Needs:
     """The oldest days give the baseline, and the newest all other models."""
     earlier = calendar.around(day - timedelta(days=1), USUAL_WINDOW_DAYS - 1)
     models = sorted({*earlier[:STAND_IN_DAYS], *earlier[-STAND_IN_DAYS:]})
-    return Needs({"landings": [day], STORED: models}, ("seed",))
+    return Needs({name: [day] for name in LABELLED_LANDINGS} | {STORED: models}, ("seed",))
 
 
 def _draw(job: "Job") -> None:
@@ -53,13 +53,14 @@ def _evaluate(job: "Job") -> None:
     evaluate_models(job)
 
 
-DRAWING = Step("draw_patterns", "model", (DRAWN,), _window_and(), _draw)
+DRAWING = Step("draw_patterns", "model", (DRAWN,), _window_and(), _draw, per_goal=True)
 SELECTION = Step(
     "select_patterns",
     "model",
     (SELECTED, "patterns"),
     _window_and(DRAWN),
     _select,
+    per_goal=True,
     lasting=("patterns",),
 )
 TRAINING = Step(
@@ -68,6 +69,7 @@ TRAINING = Step(
     (STORED, "models"),
     _window_and(SELECTED, "patterns"),
     _train,
+    per_goal=True,
     lasting=(STORED, "models"),
 )
 EVALUATION = Step(
@@ -77,6 +79,7 @@ EVALUATION = Step(
     _evaluation_needs,
     _evaluate,
     bytes_per_request=150,
+    per_goal=True,
     lasting=("metrics", "comparisons", "curves"),
 )
 STEPS = (DRAWING, SELECTION, TRAINING, EVALUATION)

@@ -1,19 +1,20 @@
-"""A reservoir of each class of a day's landings, filled shard by shard."""
+"""For each goal, a reservoir of each class of a day's landings, filled shard by shard."""
 
 from datetime import date
 from typing import TYPE_CHECKING
 
 from pipeline.engine.step import Calendar, Needs, Step, settled_microsecond
+from pipeline.models.names import LABELLED_LANDINGS
 from pipeline.settings import Settings
 
 if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
 
-def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+def needs(settings: Settings, calendar: Calendar, day: date, goal: str) -> Needs:
     known_until = min(calendar.newest_microsecond, settled_microsecond(day, settings))
     return Needs(
-        inputs={"landings": [day]},
+        inputs={name: [day] for name in LABELLED_LANDINGS},
         sections=("seed",),
         facts={
             "reservoir_size": settings.model.reservoir_size,
@@ -22,42 +23,16 @@ def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
     )
 
 
-def build_shard(job: "Job") -> None:
-    import numpy as np
-    import pyarrow.compute as pc
+def _fill(job: "Job") -> None:
+    from pipeline.steps.reservoir_jobs import fill
 
-    from pipeline.models.samples import read_coded, reservoir
-
-    landings = read_coded(job.files("landings")[0]).drop_columns("day")
-    visitors, (first, last) = landings["visitor_id"].to_numpy(), job.shard.bounds.values()
-    landings = landings[np.searchsorted(visitors, first) : np.searchsorted(visitors, last, "right")]
-    # Of the newest landings only the clicks have a label yet, and would tilt the models.
-    settled = landings["started_at"].cast("int64").to_numpy() < job.facts["settled_before"]
-    labels = pc.if_else(settled, landings["clicked"], None)
-    landings = landings.drop_columns("clicked").append_column("reached", labels)
-    job.write("reservoirs", reservoir(landings, job.facts["reservoir_size"], job.settings.seed))
+    fill(job)
 
 
-def merge(job: "Job") -> None:
-    import pyarrow.parquet as pq
+def _merge(job: "Job") -> None:
+    from pipeline.steps.reservoir_jobs import merge
 
-    from pipeline.models.samples import merge_shards
-
-    pieces = job.shard_pieces["reservoirs"]
-    if len(pieces) == 1:
-        job.concatenate("reservoirs")
-    else:
-        shards = [pq.ParquetFile(piece).read() for piece in pieces]
-        job.write("reservoirs", merge_shards(shards, job.facts["reservoir_size"]))
+    merge(job)
 
 
-STEPS = (
-    Step(
-        name="reservoirs",
-        stage="warehouse",
-        outputs=("reservoirs",),
-        needs=needs,
-        build=merge,
-        build_shard=build_shard,
-    ),
-)
+STEPS = (Step("reservoirs", "warehouse", ("reservoirs",), needs, _merge, _fill, per_goal=True),)

@@ -38,6 +38,7 @@ def landings(count, log_odds, seed=0, addresses=None):
             "address_id": addresses(**attributes) if addresses else ids,
             "reached": random.random(count) < truth,
             "truth": truth,
+            "value": pa.nulls(count, pa.float64()),
         }
         | {f"a_{name}": values for name, values in attributes.items()}
     )
