@@ -40,9 +40,8 @@ def read_outcomes(job: Job) -> pa.Table:
 
 
 def read_history(job: Job) -> pa.Table:
-    return read_coded(job.files("goal_history")[0])
+    return pa.schema({KEY: pa.int64()}).empty_table()
 
 
 def untracked_reason(job: Job) -> str | None:
-    [day] = read_coded(job.files("goal_days")[0]).to_pylist()
-    return None if day["is_tracked"] else day["reason"]
+    return None
