@@ -15,7 +15,13 @@ import xxhash
 from pipeline.errors import UsageError
 from pipeline.resources import contract_text, queries_in, query
 from pipeline.warehouse.contracts import contract, table_names
-from pipeline.warehouse.database import glob_of, literal, staging_views, unstored_views
+from pipeline.warehouse.database import (
+    as_duckdb_finds_it,
+    glob_of,
+    literal,
+    staging_views,
+    unstored_views,
+)
 from pipeline.warehouse.layout import RECORD_TABLES, VERSIONS
 from pipeline.warehouse.macros import define_macros
 from pipeline.warehouse.project import Project
@@ -98,7 +104,7 @@ def _further_columns(store: Store) -> dict[str, list[str]]:
 
 def _signature(project: Project, home: FolderStore) -> bytes:
     settings = project.settings.model_dump_json(include={"pages", "goal", "goals"})
-    state = [project.store.url(""), settings, home.stamp(CATALOG_KEY)]
+    state = [glob_of(project.store.url("")), settings, home.stamp(CATALOG_KEY)]
     state.append(project.store.stamp(EMPTY_KEY))
     macros = [query(name) for name in (*queries_in("macros"), *queries_in("macros/analysis"))]
     texts = [
@@ -168,7 +174,7 @@ def _stored_view(store: Store, table: str, further: Mapping[str, Collection[str]
     files = literal(glob_of(store.url(folder)) + "/**")
     listed = LISTED_FILES.format(
         files=files,
-        root=literal(store.url("")),
+        root=literal(as_duckdb_finds_it(store.url(""))),
         listing=literal(glob_of(store.url(listing_key(table)))),
         lost=literal(LOST),
     )

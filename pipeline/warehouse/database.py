@@ -1,9 +1,14 @@
 """In-memory DuckDB connections, and the few statements that cannot take bound values."""
 
 import glob
+import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
+
+import xxhash
+from platformdirs import user_cache_path
 
 from pipeline.resources import queries_in, query
 from pipeline.settings import Settings
@@ -40,8 +45,19 @@ def open_database(settings: Settings, spill_folder: Path) -> "DuckDBPyConnection
 
 
 def glob_of(path: str) -> str:
-    """The pattern that matches the path. DuckDB takes a backslash for a separator."""
-    return glob.escape(path).replace("\\", "?")
+    """The pattern that matches the path."""
+    return glob.escape(as_duckdb_finds_it(path))
+
+
+def as_duckdb_finds_it(path: str) -> str:
+    """DuckDB cannot glob below a name with a backslash, so such a folder gets a link."""
+    if not (found := re.fullmatch(r"(/.*\\[^/]*)(/.*)", path)):
+        return path
+    link = user_cache_path("clicksift") / "links" / xxhash.xxh3_64_hexdigest(found[1].encode())
+    link.parent.mkdir(parents=True, exist_ok=True)
+    with suppress(FileExistsError):
+        link.symlink_to(found[1])
+    return f"{link}{found[2]}"
 
 
 def files_query(files: Sequence[Path], with_places: bool = False) -> str:

@@ -85,7 +85,8 @@ def test_a_filter_on_the_day_opens_only_its_files(site, store):
 
 
 @pytest.mark.parametrize("name", ["what?", "back\\slash", "day=2020-01-01", "it's [odd] *"])
-def test_any_folder_can_hold_a_project(tmp_path, name):
+def test_any_folder_can_hold_a_project(tmp_path, monkeypatch, name):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     site = Site(tmp_path / name / "site")
     site.write("a.log", hit(), last_hit())
     site.build_warehouse()
