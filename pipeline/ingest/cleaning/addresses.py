@@ -1,17 +1,15 @@
 """Client addresses in one canonical form, and the client behind trusted proxies."""
 
-import re
-import socket
 from collections.abc import Sequence
 from ipaddress import IPv4Network, IPv6Network, ip_network
 
 import numpy as np
 import polars as pl
 
+from pipeline.ingest.cleaning.places import ipv6_bytes, network_of
 from pipeline.ingest.coded import Coded
 
 MAPPED = 0xFFFF
-DECORATED = re.compile(r"(?:for=)?\[?([^\]%]*)(?:%[^\]]*)?(?:\](?::\d+)?)?")
 
 
 class Addresses:
@@ -25,7 +23,7 @@ class Addresses:
         self.is_valid = numbers.is_not_null().to_numpy(writable=True)
         if numbers.has_nulls():
             rows = (numbers.is_null() & texts.str.contains(":", literal=True)).arg_true()
-            packed = [_ipv6_bytes(text) for text in texts.gather(rows).to_list()]
+            packed = [ipv6_bytes(text) for text in texts.gather(rows).to_list()]
             valid = rows.to_numpy()[np.array([len(each) > 0 for each in packed], bool)]
             self.words[valid] = np.frombuffer(b"".join(packed), ">u4").reshape(-1, 4)
             self.is_valid[valid] = True
@@ -54,21 +52,15 @@ class Addresses:
         networks = Coded(np.cumsum(is_used, dtype=np.int32)[prefixes] - 1, names.to_series())
         if len(rows := np.flatnonzero(self.is_valid & ~self.is_ipv4)):
             firsts, codes = np.unique(self.words[rows, 0], return_inverse=True)
-            starts = (int(first).to_bytes(4) + bytes(12) for first in firsts)
-            texts = [f"{socket.inet_ntop(socket.AF_INET6, start)}/32" for start in starts]
+            texts = [network_of(int(first).to_bytes(4) + bytes(12)) for first in firsts]
             networks = networks.patched(rows, Coded(codes, pl.Series(texts)))
         rows = np.flatnonzero(~self.is_valid)
         return networks.patched(rows, Coded.nulls(len(rows)))
 
-    def canonical(self) -> list[str | None]:
-        return [
-            socket.inet_ntop(*((socket.AF_INET, raw[12:]) if is_ipv4 else (socket.AF_INET6, raw)))
-            if is_valid
-            else None
-            for raw, is_ipv4, is_valid in zip(
-                map(bytes, self.words), self.is_ipv4, self.is_valid, strict=True
-            )
-        ]
+    def packed(self) -> list[bytes]:
+        """Empty where the text is no address."""
+        pairs = zip(self.words, self.is_valid, strict=True)
+        return [bytes(words) if is_valid else b"" for words, is_valid in pairs]
 
 
 def _ipv4_numbers(texts: pl.Series) -> pl.Series:
@@ -77,16 +69,6 @@ def _ipv4_numbers(texts: pl.Series) -> pl.Series:
         last = last.str.splitn(":", 2).struct[0]
     a, b, c, d = (octet.cast(pl.UInt8, strict=False).cast(pl.UInt32) for octet in (*first, last))
     return ((a * 256 + b) * 256 + c) * 256 + d
-
-
-def _ipv6_bytes(text: str) -> bytes:
-    if "[" in text or "%" in text:
-        bare = DECORATED.fullmatch(text)
-        text = bare[1] if bare else text
-    try:
-        return socket.inet_pton(socket.AF_INET6, text)
-    except (OSError, ValueError):
-        return b""
 
 
 def clients(peer: Coded, forwarded: Coded, trusted: Sequence[IPv4Network | IPv6Network]) -> Coded:

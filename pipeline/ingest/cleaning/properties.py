@@ -2,23 +2,22 @@
 
 import json
 import re
-from functools import lru_cache
+from functools import partial
 from pathlib import Path
-from typing import Any
 
 import polars as pl
 
-from pipeline.errors import UsageError
+from pipeline.ingest.cleaning import texts, urls
 from pipeline.ingest.cleaning.addresses import Addresses
-from pipeline.ingest.cleaning.urls import bare_urls, without_emails
+from pipeline.ingest.cleaning.places import place_of
 from pipeline.ingest.coded import Coded
 from pipeline.ingest.formats.columns import PROPERTY, TRACKER_COLUMNS, TRACKER_PARAMETERS
 from pipeline.ingest.formats.reader import Lines
 
-LONGEST_VALUE = 200
 
-
-def properties(lines: Lines, attributes: tuple[str, ...], places: dict[str, Coded]) -> Coded:
+def properties(
+    lines: Lines, attributes: tuple[str, ...], places: dict[str, Coded], key: bytes
+) -> Coded:
     found = dict(places)
     found["language"] = lines["accept_language"].map(
         lambda header: header.str.extract(
@@ -33,15 +32,10 @@ def properties(lines: Lines, attributes: tuple[str, ...], places: dict[str, Code
             name = field.removeprefix(PROPERTY)
             found[name] = column.otherwise(found[name]) if name in found else column
 
-    members = {
-        name: column.having(_encoded(name, column.values)).dense()
-        for name, column in sorted(found.items())
-        if not column.is_empty
-    }
-    if not members:
-        return Coded.nulls(len(lines.verdicts))
-    joined = pl.concat_str(pl.all(), separator=",", ignore_nulls=True).replace("", None)
-    objects = Coded.of(pl.DataFrame(members).select(joined).to_series())
+    members = [
+        _encoded(name, column, key) for name, column in sorted(found.items()) if not column.is_empty
+    ]
+    objects = urls.joined([Coded.nulls(len(lines.verdicts)), *members], ",")
     return objects.map(lambda text: "{" + text + "}")
 
 
@@ -53,37 +47,18 @@ def _member(objects: pl.Series, name: str) -> pl.Series:
     return text.str.replace_all(r"\\([\\/\"])", "$1").str.strip_chars().replace("", None)
 
 
-def _encoded(name: str, values: pl.Series) -> pl.Series:
-    values = values.cast(pl.String)
-    is_url = values.str.contains("^https?(://|%3[Aa])") | (name == "ref")
-    if is_url.any():
-        values = bare_urls(values).zip_with(is_url, values)
-    values = without_emails(values).str.head(LONGEST_VALUE)
+def _encoded(name: str, column: Coded, key: bytes) -> Coded:
+    column = column.having(column.values.cast(pl.String))
+    pattern = urls.ANY if name == "ref" else texts.SUSPECT_VALUE
+    values = urls.changed(column, pattern, partial(texts.attribute_of, name, key=key)).values
     encoded = values.to_frame("v").to_struct().struct.json_encode()
     members = json.dumps(name) + encoded.str.slice(len('{"v"')).str.strip_suffix("}")
-    return members.set(values.is_null(), None)
+    return column.having(members.set(values.is_null(), None))
 
 
 def places_of(client: Coded, addresses: Addresses, database: Path) -> dict[str, Coded]:
-    reader = _open_database(database)
-    is_ipv4_only = reader.metadata().ip_version == 4
-    records = [
-        (reader.get(address) if address and not (is_ipv4_only and ":" in address) else None) or {}
-        for address in addresses.canonical()
-    ]
+    found = [place_of(address, database) for address in addresses.packed()]
     return {
-        name: client.having(
-            pl.Series([each.get(name, {}).get("names", {}).get("en") for each in records]).cast(str)
-        )
+        name: client.having(pl.Series([place[name] for place in found], dtype=pl.String))
         for name in ("city", "country")
     }
-
-
-@lru_cache(maxsize=4)
-def _open_database(path: Path) -> Any:
-    import maxminddb
-
-    try:
-        return maxminddb.open_database(path)
-    except (OSError, ValueError, maxminddb.InvalidDatabaseError):
-        raise UsageError(f"city_database: {path} is missing, or is no MMDB file.") from None

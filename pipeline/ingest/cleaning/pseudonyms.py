@@ -1,35 +1,20 @@
-"""Keyed pseudonyms: 63 bits of AES-256 over a 16-byte block, a key for each purpose.
+"""Keyed pseudonyms of whole columns."""
 
-An address is such a block already. A text is first reduced to one by XXH3-128, whose values
-are fixed across versions and are never stored.
-"""
-
-import hashlib
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 import polars as pl
 import xxhash
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from pipeline.ingest.cleaning.addresses import Addresses
-
-NONE = -1
-"""Stands for null in arrays of pseudonyms."""
-
-
-@lru_cache(maxsize=64)
-def _cipher(key: bytes, purpose: str) -> Cipher:
-    secret = hashlib.blake2b(purpose.encode(), key=key, digest_size=32).digest()
-    # Each block is a value of its own, and equal values must get equal pseudonyms.
-    return Cipher(algorithms.AES(secret), modes.ECB())
+from pipeline.ingest.cleaning.keys import LARGEST, NONE, encryptor
+from pipeline.ingest.coded import Coded
 
 
 def of_blocks(key: bytes, purpose: str, blocks: bytes | np.ndarray) -> np.ndarray:
     content = blocks if isinstance(blocks, bytes) else blocks.reshape(-1).view(np.uint8).data
-    encrypted = _cipher(key, purpose).encryptor().update(content)
-    return np.frombuffer(encrypted, "<i8")[::2] & (2**63 - 1)
+    encrypted = encryptor(key, purpose).update(content)
+    return np.frombuffer(encrypted, "<i8")[::2] & LARGEST
 
 
 def of_pairs(key: bytes, purpose: str, first: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -43,6 +28,10 @@ def of_texts(key: bytes, purpose: str, texts: pl.Series) -> np.ndarray:
     ids = of_blocks(key, purpose, b"".join(map(xxhash.xxh3_128_digest, contents)))
     ids[texts.is_null().to_numpy()] = NONE
     return ids
+
+
+def of_column(key: bytes, purpose: str, column: Coded) -> np.ndarray:
+    return column.spread(of_texts(key, purpose, column.values))
 
 
 def of_addresses(key: bytes, addresses: Addresses) -> np.ndarray:

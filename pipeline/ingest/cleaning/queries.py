@@ -3,6 +3,9 @@
 The patterns are written so that Python and Polars read them alike.
 """
 
+import re
+from collections.abc import Sequence
+
 CLICK_IDS = (
     "gclid|gbraid|wbraid|gad_source|dclid|msclkid|yclid|fbclid|ttclid|twclid|li_fat_id|rdt_cid|"
     "sccid|epik|tblci|dicbo|irclickid|mc_eid"
@@ -19,7 +22,7 @@ SESSION_IDS = "[a-z]*sess(?:ion)?_?id[a-z]*|cfid|cftoken|oscsid|zenid|[_a-z]*csr
 _NAMES = "|".join([CLICK_IDS, TRACKING, CACHE_BUSTERS, SESSION_IDS])
 _CLOCK_OR_CHANCE = r"1[0-9]{9}(?:[0-9]{3})?|0\.[0-9]{8,}"
 NAMES_NO_PAGE = (
-    f"(?i)^(?:(?:{_NAMES})(?:=.*)?"
+    f"(?is)^(?:(?:{_NAMES})(?:=.*)?"
     # These names are those of pages too, so the value decides.
     f"|(?:(?:[rtv]|ts|ver|time|random)=)?(?:{_CLOCK_OR_CHANCE})|(?:s|sid|session)=[0-9a-z]{{24,}}"
     "|)$"
@@ -29,6 +32,23 @@ NAMES_NO_PAGE = (
 SEPARATOR = r"&amp;|#[^?]*\??|[?&]"
 """A #/route may have a query of its own."""
 HASH_ROUTE = r"^[^#]*#(?:!/?|/)([^?#&]*[^?#&/])"
-CLICK_TAG = f"(?i)^(?:.*[?&;])?({CLICK_IDS})=[^&#]"
+CLICK_TAG = f"(?is)^(?:.*[?&;])?({CLICK_IDS})=[^&#]"
 """The last one, which the latest click added."""
 NEXT_JS_FETCH = "(?:^|&)_rsc="
+
+CAMPAIGN_TAGS = {
+    "campaign_source": "(?i:utm_source)",
+    "campaign_medium": "(?i:utm_medium)",
+    "campaign_name": "(?i:utm_campaign)",
+}
+KEEP_ROUTE = "#"
+"""The entry of `keep_parameters` that makes a #/route part of the page."""
+
+
+def parameter_pattern(name: str) -> str:
+    """Captures the value. The name is a pattern too."""
+    return f"(?:^|[?&]|&amp;){name}=([^&#]+)"
+
+
+def kept_patterns(names: Sequence[str]) -> dict[str, str]:
+    return {name: parameter_pattern(re.escape(name)) for name in sorted({*names} - {KEEP_ROUTE})}

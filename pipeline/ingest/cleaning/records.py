@@ -1,28 +1,26 @@
 """From a reader's fields to the columns of `requests`. Nothing that names a person gets past."""
 
-import re
 import time
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
-from urllib.parse import unquote
 
 import numpy as np
 import polars as pl
 
-from pipeline.ingest.cleaning import pseudonyms, urls
+from pipeline.ingest.cleaning import pseudonyms, texts, urls, visitors
 from pipeline.ingest.cleaning.addresses import Addresses, clients
-from pipeline.ingest.cleaning.events import amounts, event_names
+from pipeline.ingest.cleaning.amounts import amounts
+from pipeline.ingest.cleaning.keys import NONE
 from pipeline.ingest.cleaning.properties import places_of, properties
-from pipeline.ingest.cleaning.pseudonyms import NONE
-from pipeline.ingest.coded import Coded, rewrite
+from pipeline.ingest.coded import Coded
 from pipeline.ingest.formats import times
 from pipeline.ingest.formats.reader import Lines, Reader, Verdict
 from pipeline.settings.sources import Source
 from pipeline.warehouse.ledger import Tombstone
 
 FUTURE_SECONDS = 2 * 86_400
-NOBODY = ["undefined", "unknown", "anonymous", "none", "null", "n/a", "na", "nan", "(not set)"]
 
 
 @dataclass(frozen=True)
@@ -59,36 +57,41 @@ def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, rules: Ru
     if len(rows) < len(verdicts):
         lines, moment, status = lines.take(rows), moment.take(rows), status.take(rows)
         line_numbers = line_numbers[rows]
-    client = clients(lines["ip"], lines["forwarded_for"], rules.source.trusted_proxies)
+    key, source = rules.key, rules.source
+    client = clients(lines["ip"], lines["forwarded_for"], source.trusted_proxies)
     addresses = Addresses(client.values)
-    database = rules.source.city_database
+    database = source.city_database
     places = places_of(client, addresses, rules.folder / database) if database else {}
-    networks = addresses.networks()
-    texts = urls.targets(lines, rules.source.keep_parameters) | {
-        "network": networks.take(client.codes),
-        "referrer": lines["referrer"].having(urls.bare_urls(lines["referrer"].values)),
-        "user_agent": lines["user_agent"].having(_agents(lines["user_agent"].values)),
-        "properties": properties(lines, rules.source.attributes, places),
-        "event": event_names(lines["event"]),
+    agent = lines["user_agent"].map(lambda text: text.str.head(texts.LONGEST_TEXT))
+    agent = urls.changed(agent, texts.MISSPELLED_AGENT, texts.spelled_agent)
+    stored = urls.targets(lines, source.keep_parameters, key) | {
+        "network": addresses.networks().take(client.codes),
+        "referrer": urls.referrers(lines["referrer"], key),
+        "user_agent": urls.changed(agent, texts.SUSPECT_AGENT, partial(texts.agent_of, key=key)),
+        "properties": properties(lines, source.attributes, places, key),
+        "event": urls.values(lines["event"], key),
     }
-    route = texts.pop("route")
 
     ids = {
-        "address_id": client.spread(pseudonyms.of_addresses(rules.key, addresses)),
-        "subnet_id": client.spread(pseudonyms.of_subnets(rules.key, addresses)),
-        "cookie_id": _ids(rules, "cookie", _cookie(lines, rules.source.cookie_name)),
-        "session_key": _ids(rules, "session", lines["session"]),
-        "route_id": route.spread(pseudonyms.of_texts(rules.key, "route", route.values)),
-        "order_id": _ids(rules, "order", lines["order"].map(lambda order: order.cast(pl.String))),
+        "address_id": client.spread(pseudonyms.of_addresses(key, addresses)),
+        "subnet_id": client.spread(pseudonyms.of_subnets(key, addresses)),
+        "cookie_id": visitors.ids_of(key, "cookie", visitors.cookies(lines, source.cookie_name)),
+        "session_key": visitors.ids_of(key, "session", lines["session"]),
+        "route_id": pseudonyms.of_column(key, "route", stored.pop("route")),
+        "order_id": visitors.ids_of(key, "order", lines["order"]),
     }
     occurred_at = moment.dense()
-    visitor_id = _visitor_ids(rules, lines, ids, texts["user_agent"])
+    agent_id = pseudonyms.of_column(key, "agent", agent)
+    visitor_id = visitors.visitor_ids(key, ids, agent_id, stored["network"])
+    if not lines["visitor"].is_empty:
+        given = visitors.ids_of(key, "visitor", lines["visitor"])
+        np.copyto(visitor_id, given, where=given != NONE)
     is_anonymous = visitor_id == NONE
     if len(nobody := np.flatnonzero(is_anonymous)):
         # Rows without any identity must not fuse into one visitor.
-        row = line_numbers[nobody] ^ _ids(rules, "page", texts["page"].take(nobody))
+        row = line_numbers[nobody] ^ pseudonyms.of_column(key, "page", stored["page"].take(nobody))
         instants = occurred_at.gather(nobody).to_physical().to_numpy()
-        visitor_id[nobody] = pseudonyms.of_pairs(rules.key, "row", instants, row)
+        visitor_id[nobody] = pseudonyms.of_pairs(key, "row", instants, row)
     numbers = pl.DataFrame(ids).select(
         pl.when(pl.all() != NONE).then(pl.all()).name.keep(),
         day=moment.having(moment.values.dt.convert_time_zone(rules.zone).dt.date()).dense(),
@@ -101,11 +104,14 @@ def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, rules: Ru
     )
 
     if rules.bars:
-        is_barred = numbers.select(barred(rules.bars)).to_series().to_numpy()
+        as_before = pl.Series("visitor_id", visitors.former_visitor_ids(key, ids, agent_id))
+        spellings = (numbers, numbers.with_columns(as_before))
+        now, before = (each.select(barred(rules.bars)).to_series() for each in spellings)
+        is_barred = (now | before).to_numpy()
         verdicts[rows[is_barred]] = Verdict.UNWANTED
         kept = np.flatnonzero(~is_barred)
-        numbers, texts = numbers[kept], {name: text.take(kept) for name, text in texts.items()}
-    return Records(verdicts, numbers, texts)
+        numbers, stored = numbers[kept], {name: text.take(kept) for name, text in stored.items()}
+    return Records(verdicts, numbers, stored)
 
 
 def barred(bars: tuple[Tombstone, ...]) -> pl.Expr:
@@ -117,51 +123,3 @@ def barred(bars: tuple[Tombstone, ...]) -> pl.Expr:
         pl.col(name) < date.fromordinal(max(ids)) if name == "day" else pl.col(name).is_in(ids)
         for name, ids in values.items()
     ).fill_null(False)
-
-
-def _ids(rules: Rules, purpose: str, column: Coded) -> np.ndarray:
-    column = column.map(
-        lambda text: pl.when(
-            (text.str.len_bytes() > 9) | ~text.str.head(9).str.to_lowercase().is_in(NOBODY)
-        ).then(text)
-    )
-    return column.spread(pseudonyms.of_texts(rules.key, purpose, column.values))
-
-
-def _visitor_ids(
-    rules: Rules, lines: Lines, ids: dict[str, np.ndarray], agent: Coded
-) -> np.ndarray:
-    """The visitor field; else cookie, address and agent; but a session id before a mere address."""
-    address, cookie, session = ids["address_id"], ids["cookie_id"], ids["session_key"]
-    agent_id = agent.spread(pseudonyms.of_texts(rules.key, "agent", agent.values))
-    visitor = pseudonyms.of_pairs(rules.key, "client", address, cookie ^ agent_id)
-    has_no_cookie = cookie == NONE
-    np.copyto(visitor, session, where=has_no_cookie & ((session != NONE) | (address == NONE)))
-    if not lines["visitor"].is_empty:
-        given = _ids(rules, "visitor", lines["visitor"])
-        np.copyto(visitor, given, where=given != NONE)
-    return visitor
-
-
-def _cookie(lines: Lines, name: str | None) -> Coded:
-    if not name:
-        return lines["cookie"]
-
-    def named(header: pl.Expr) -> pl.Expr:
-        return header.str.extract(f"(?:^|;(?:[ +]|%(?:25)?20)*){re.escape(name)}=([^;]+)")
-
-    own = lines["cookie"].map(
-        lambda text: pl.when(text.str.contains("=[^=]")).then(named(text)).otherwise(text)
-    )
-    return own.otherwise(lines["cookie_header"].map(named))
-
-
-def _agents(agents: pl.Series) -> pl.Series:
-    """Some logs write spaces as plus signs or %20. Some agents name the client behind them."""
-    agents = rewrite(agents.str.head(urls.LONGEST_TEXT), "^[^ ]*%20[^ ]*$", unquote)
-    agents = rewrite(agents, r"^[^ ]*[0-9A-Za-z;]\+[(A-Z0-9][^ ]*$", _plus_to_space)
-    return agents.str.replace_all(r"(from |[Ii][Pp][:= ] ?)[0-9]+(\.[0-9]+){3}", "${1}(address)")
-
-
-def _plus_to_space(agent: str) -> str:
-    return agent.replace("+", " ").replace("  http", " +http").replace("( http", "(+http")

@@ -1,85 +1,85 @@
-"""Hosts, pages, campaign tags and referrers, without anything that names a person."""
+"""Columns of URLs. Polars takes the plain values, and passes the others to `texts`."""
 
-import re
-import unicodedata
-from collections.abc import Sequence
-from urllib.parse import unquote, unquote_plus
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import polars as pl
 
-from pipeline.ingest.cleaning import queries
+from pipeline.ingest.cleaning import queries, texts
 from pipeline.ingest.cleaning.purposes import purposes
-from pipeline.ingest.coded import Coded, evaluate, first_of, rewrite
+from pipeline.ingest.cleaning.secrets import SUSPECT
+from pipeline.ingest.cleaning.texts import LONGEST_TEXT, SCHEME
+from pipeline.ingest.coded import Coded, first_of, rewrite
 from pipeline.ingest.formats.reader import Lines
 
-LONGEST_TEXT = 2000
-ADDRESS_HOST = "ip.invalid"
-CAMPAIGN_TAGS = {
-    "campaign_source": "utm_source",
-    "campaign_medium": "utm_medium",
-    "campaign_name": "utm_campaign",
-}
-SCHEME = "[A-Za-z][A-Za-z0-9+.-]*://"
-IP_LITERAL = r"[0-9]{1,3}(?:\.[0-9]{1,3}){3}|\[[^\]]*\]"
-SESSION_IN_PATH = r";[A-Za-z_]+=[^/]*|/\((?:[A-Z]\([^)/]*\))+\)"
-EMAIL = re.compile(
-    r"[\w.+%-]{1,64}(?:@|%40|%2540)[A-Za-z0-9-]{1,63}(?:\.[\w-]{1,63}){0,4}"
-    r"\.(?!(?:png|jpe?g|gif|svg|webp|avif|js|mjs|css|json|map)\b)[A-Za-z]{2,24}(?![\w.])"
-)
-MAY_HOLD_EMAIL = "@|%40|%2540"
+ANY = ""
 
 
-def without_emails(texts: pl.Series) -> pl.Series:
-    return rewrite(texts, MAY_HOLD_EMAIL, lambda text: EMAIL.sub("(email)", text))
-
-
-def targets(lines: Lines, kept_parameters: Sequence[str]) -> dict[str, Coded]:
-    """The columns of `requests` that come from the request line or the URL, and the route."""
+def targets(lines: Lines, kept: Sequence[str], key: bytes = b"") -> dict[str, Coded]:
+    """The columns of `requests` that come from the request line or the URL, and the `route`."""
     request = lines["request"]
     method = request.map(lambda line: line.str.extract("^([A-Z][A-Z_-]{2,19}) "))
-    url = first_of([request.map(_target_of), lines["url"].map(_with_scheme), lines["page"]])
+    whole_url = lines["url"].map(lambda url: url.str.replace(texts.STARTS_WITH_HOST, "http://$1"))
+    url = first_of([request.map(_target_of), whole_url, lines["page"]])
 
     # What is left without the query repeats far more often.
     pieces = url.values.str.splitn("?", 2).struct.unnest()
     places = Coded.of(pieces["field_0"])
     place = Coded(url.spread(places.codes), places.values.str.replace("(?s)#.*", ""))
     query = first_of([url.having(pieces["field_1"]), lines["query"]])
-    named_host = place.map(lambda text: text.str.extract(f"^{SCHEME}([^/]*)"))
+    host = place.map(lambda text: text.str.extract(f"^{SCHEME}([^/]+)"))
+    path = place.map(lambda text: text.str.replace(f"^{SCHEME}[^/]*", ""))
+    page = path.having(pages(path.values, key))
+    hash_route = url.map(lambda text: "#/" + text.str.extract(queries.HASH_ROUTE))
+    if queries.KEEP_ROUTE in kept:
+        page = joined([page, hash_route.having(pages(hash_route.values, key))])
     columns = {
         "method": lines["method"].map(_method).otherwise(method),
-        "host": lines["host"].otherwise(named_host).map(_host),
-        "page": place.having(_pages(place.values)),
-        "query": query.having(_kept(query.values, kept_parameters)),
+        "host": changed(lines["host"].otherwise(host), ANY, texts.host_of),
+        "page": page,
+        "query": _kept(query, kept, key),
+        "route": joined([query.map(_naming_parameters), hash_route]),
         "click_tag": query.map(_click_tag).otherwise(lines["click_tag"]),
         "purpose": purposes(lines, query),
-        "route": _routes(url, query),
     }
-    for name, tag in CAMPAIGN_TAGS.items():
-        value = _parameter(query, tag).otherwise(lines[name])
-        if not value.is_empty:
-            value = value.having(without_emails(value.values.str.head(200)))
-        columns[name] = value
+    for name, tag in queries.CAMPAIGN_TAGS.items():
+        value = _parameter(query, queries.parameter_pattern(tag), key)
+        columns[name] = value.otherwise(values(lines[name], key)).map(
+            lambda tag: tag.str.to_lowercase()
+        )
     return columns
 
 
-def _click_tag(query: pl.Expr) -> pl.Expr:
-    return query.str.extract(queries.CLICK_TAG).str.to_lowercase()
+def pages(paths: pl.Series, key: bytes) -> pl.Series:
+    paths = rewrite(paths.str.head(LONGEST_TEXT), SUSPECT, partial(texts.page_of, key=key))
+    return paths.str.strip_chars_end("/").replace("", "/")
 
 
-def _routes(url: Coded, query: Coded) -> Coded:
-    def naming(text: pl.Expr) -> pl.Expr:
-        pairs = text.str.replace_all(queries.SEPARATOR, "&").str.split("&")
-        pairs = pairs.list.filter(~pl.element().str.contains(queries.NAMES_NO_PAGE))
-        return pairs.list.sort().list.join("&").replace("", None)
-
-    route = url.map(lambda text: "#/" + text.str.extract(queries.HASH_ROUTE))
-    parameters = query.map(naming)
-    if route.is_empty:
-        return parameters
-    both = pl.DataFrame({"parameters": parameters.dense(), "route": route.dense()})
-    return Coded.of(
-        both.select(pl.concat_str(pl.all(), ignore_nulls=True).replace("", None)).to_series()
+def referrers(urls: Coded, key: bytes) -> Coded:
+    bare = urls.map(
+        lambda url: url.str.replace("(?s)[?#].*", "").str.head(LONGEST_TEXT).replace("", None)
     )
+    return changed(bare, rf"{SUSPECT}|\[", partial(texts.referrer_of, key=key))
+
+
+def values(column: Coded, key: bytes) -> Coded:
+    """Of events' names, tags and attributes."""
+    column = column.map(lambda value: value.cast(pl.String))
+    return changed(column, texts.SUSPECT_VALUE, partial(texts.value_of, key=key))
+
+
+def changed(column: Coded, pattern: str, change: Callable[[str], str | None]) -> Coded:
+    return column.having(rewrite(column.values, pattern, change))
+
+
+def joined(columns: list[Coded], separator: str = "") -> Coded:
+    """Null where all are null."""
+    filled = [column for column in columns if not column.is_empty]
+    if len(filled) < 2:
+        return (filled or columns)[0]
+    frame = pl.DataFrame({str(number): column.dense() for number, column in enumerate(filled)})
+    text = pl.concat_str(pl.all(), separator=separator, ignore_nulls=True).replace("", None)
+    return Coded.of(frame.select(text).to_series())
 
 
 def _target_of(line: pl.Expr) -> pl.Expr:
@@ -88,67 +88,28 @@ def _target_of(line: pl.Expr) -> pl.Expr:
     return pl.when(target.str.contains(f"^(/|{SCHEME})")).then(target)
 
 
-def _with_scheme(url: pl.Expr) -> pl.Expr:
-    starts_with_host = r"^(www\.[\w.-]+|(?:[\w-]+\.)+[a-z]{2,}(?::[0-9]+)?/)"
-    return url.str.replace(starts_with_host, "http://$1")
-
-
 def _method(method: pl.Expr) -> pl.Expr:
     return method.str.extract("^([A-Za-z_-]{3,20})$").str.to_uppercase()
 
 
-def _host(authority: pl.Expr) -> pl.Expr:
-    host = authority.str.extract(r"^(?:.*@)?(\[[^\]]*\]|[^:/ ]+)").str.to_lowercase()
-    is_address = host.str.contains(f"^(?:{IP_LITERAL})$") | authority.str.contains(
-        "^[0-9A-Fa-f]*:[0-9A-Fa-f]*:"
-    )
-    host = pl.when(is_address).then(pl.lit(ADDRESS_HOST)).when(host != "_").then(host)
-    return host.str.strip_chars_end(".").str.head(253)
+def _click_tag(query: pl.Expr) -> pl.Expr:
+    return query.str.extract(queries.CLICK_TAG).str.to_lowercase()
 
 
-def _pages(places: pl.Series) -> pl.Series:
-    paths = places.str.replace(f"^{SCHEME}[^/]*", "").str.head(LONGEST_TEXT)
-    paths = without_emails(rewrite(paths, r"%|[^\x20-\x7e]", _decode_path))
-    paths = paths.str.replace_all(SESSION_IN_PATH, "").str.strip_chars_end("/")
-    return paths.replace("", "/")
+def _naming_parameters(query: pl.Expr) -> pl.Expr:
+    pairs = query.str.replace_all(queries.SEPARATOR, "&").str.split("&")
+    pairs = pairs.list.filter(~pl.element().str.contains(queries.NAMES_NO_PAGE))
+    return pairs.list.sort().list.join("&").replace("", None)
 
 
-def _decode_path(path: str) -> str:
-    """Bytes that are not text, and control characters, stay percent-encoded."""
-    decoded = unquote(path, errors="surrogateescape")
-    # A link that was encoded once too often brings its query into the path.
-    decoded = re.sub(r"(?s)\?[^=?]*=.*", "", decoded)
-    decoded = re.sub("[\0-\x1f\x7f\udc80-\udcff]", lambda c: f"%{ord(c[0]) % 256:02X}", decoded)
-    return unicodedata.normalize("NFC", decoded)
+def _parameter(query: Coded, pattern: str, key: bytes) -> Coded:
+    value = query.map(lambda text: text.str.extract(pattern))
+    return changed(value, rf"{texts.SUSPECT_VALUE}|\+", partial(texts.parameter_of, key=key))
 
 
-def _parameter(query: Coded, name: str) -> Coded:
-    value = query.map(lambda text: text.str.extract(f"(?:^\\??|&|&amp;){re.escape(name)}=([^&#]+)"))
-    return value if value.is_empty else value.having(rewrite(value.values, "[%+]", _decode_value))
-
-
-def _decode_value(value: str) -> str:
-    # In an address, a plus may be meant as written.
-    return re.sub("[\0-\x1f]", " ", unquote_plus(EMAIL.sub("(email)", value[:LONGEST_TEXT])))
-
-
-def _kept(texts: pl.Series, names: Sequence[str]) -> pl.Series:
-    if not names:
-        return texts.clear(len(texts))
-    pairs = pl.DataFrame(
-        {name: name + "=" + _parameter(Coded.plain(texts), name).values for name in sorted(names)}
-    )
-    joined = pl.concat_str(pl.all(), separator="&", ignore_nulls=True).replace("", None)
-    return without_emails(pairs.select(joined).to_series())
-
-
-def bare_urls(urls: pl.Series) -> pl.Series:
-    """Without query, fragment, credentials or session."""
-
-    def strip(url: pl.Expr) -> pl.Expr:
-        url = url.str.replace(r"(?s)([?#]|%3[Ff][^/]*(=|%3[Dd])).*", "").str.head(LONGEST_TEXT)
-        url = url.str.replace(f"^({SCHEME})[^/]*@", "$1")
-        url = url.str.replace(f"^({SCHEME})?(?:{IP_LITERAL})(:|/|$)", f"${{1}}{ADDRESS_HOST}$2")
-        return url.str.replace_all(SESSION_IN_PATH, "").replace("", None)
-
-    return without_emails(evaluate(urls, strip))
+def _kept(query: Coded, names: Sequence[str], key: bytes) -> Coded:
+    pairs = [Coded.nulls(len(query.codes))]
+    for name, pattern in queries.kept_patterns(names).items():
+        value = _parameter(query, pattern, key)
+        pairs.append(value.having(f"{name}=" + value.values))
+    return joined(pairs, "&")

@@ -1,16 +1,10 @@
-"""The name and the worth of a tracker's event."""
+"""What an event is worth."""
 
 import polars as pl
 
-from pipeline.ingest.cleaning.urls import without_emails
 from pipeline.ingest.coded import Coded
 
-LONGEST_NAME = 200
 CURRENCY = r"\p{Sc}|[\s']|^[A-Z]{3}|[A-Z]{3}$"
-
-
-def event_names(names: Coded) -> Coded:
-    return names.having(without_emails(names.values.str.head(LONGEST_NAME)))
 
 
 def amounts(values: Coded) -> pl.Series:
