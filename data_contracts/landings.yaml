@@ -49,6 +49,11 @@ schema:
         required: true
         description: >-
           One of night, morning, afternoon and evening, six hours each on the project's clock.
+      - name: a_hour
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          The hour on the project's clock, from 0 to 23.
       - name: a_weekend
         logicalType: string
         physicalType: varchar
@@ -100,15 +105,21 @@ schema:
       - name: a_campaign_source
         logicalType: string
         physicalType: varchar
-        description: The utm_source tag.
+        description: The utm_source tag, in lower case.
       - name: a_campaign_medium
         logicalType: string
         physicalType: varchar
-        description: The utm_medium tag.
+        description: The utm_medium tag, in lower case.
       - name: a_campaign
         logicalType: string
         physicalType: varchar
-        description: The utm_campaign tag.
+        description: The utm_campaign tag, in lower case.
+      - name: a_channel
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          Who sent the visitor: direct, organic search, paid search, social, paid social, email,
+          ai, referral, internal or other.
       - name: a_network
         logicalType: string
         physicalType: varchar
@@ -155,6 +166,26 @@ schema:
         physicalType: varchar
         description: >-
           History: the time since the last session ended, as a range.
+      - name: a_first_channel
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          History: the channel of the first of those sessions.
+      - name: a_last_channel
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          History: the channel of the last session.
+      - name: a_earlier_purchases
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          History: how many of those sessions had a purchase; 1 or 2+, and null for none.
+      - name: a_basket
+        logicalType: string
+        physicalType: varchar
+        description: >-
+          History: abandoned, or abandoned at checkout, if no purchase followed a filled basket.
     quality:
       - name: the day has landings
         type: sql

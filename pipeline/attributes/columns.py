@@ -1,11 +1,13 @@
 """Columns of text as dictionary codes, so that all work is done once per distinct value."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+from pipeline.attributes.names import NUMBER
 
 CodedText: TypeAlias = pa.DictionaryArray
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
@@ -41,16 +43,10 @@ def labelled(codes: np.ndarray | pa.Array, labels: Sequence[str | None] | pa.Arr
     return distinct.take(codes)
 
 
-def derived(column: CodedText, function: Callable[[str], str | None]) -> CodedText:
-    """The function of each text. Null stays null, and an empty result becomes null."""
-    texts = column.dictionary.to_pylist()
-    return labelled(column.indices, [function(text) or None for text in texts])
-
-
 def numbers_in(texts: pa.Array) -> np.ndarray:
     """Each text as a number, or NaN if it is none."""
     texts = pc.utf8_trim_whitespace(texts)
-    is_number = pc.match_substring_regex(texts, r"^[-+]?(\d{1,99}\.?\d*|\.\d+)([eE][-+]?\d\d?)?$")
+    is_number = pc.match_substring_regex(texts, NUMBER)
     return pc.if_else(is_number, texts, None).cast(pa.float64()).to_numpy(zero_copy_only=False)
 
 

@@ -1,15 +1,17 @@
 """Items, the conditions that patterns are made of: as text, as SQL and in plain words.
 
-An item is `device=phone`, or for an attribute that is a number, `roinbh in [10, 25)`.
+An item is `device=phone`, or for an attribute that is a number, `roinbh in [10, 25)`. The
+landings that have no value are `device=(missing)`.
 """
 
 import math
 import re
 from collections.abc import Iterable
 
-from pipeline.attributes.names import PREFIX
+from pipeline.attributes.names import HISTORY, PREFIX
 from pipeline.warehouse.database import literal
 
+MISSING = "(missing)"
 RANGE = re.compile(r"(\w+) in \[(\S+), (\S+)\)")
 NOUNS = {
     "day_phase": "time of day",
@@ -25,6 +27,12 @@ NOUNS = {
     "last_exit": "page on which the last visit ended",
     "last_host": "host of the last visit",
     "time_away": "time since the last visit",
+    "hour": "hour of the day",
+    "first_channel": "channel of the first visit",
+    "last_channel": "channel of the last visit",
+    "basket": "basket of an earlier visit",
+    "goal_met": "earlier visits that met the goal",
+    "goal_last_met": "visit that last met the goal",
 }
 PHRASES = {
     "day_phase": "in the {}",
@@ -38,7 +46,6 @@ PHRASES = {
     "browser": "using {}",
     "system": "on {}",
     "device": "on a {}",
-    "device=mobile": "on a mobile device",
     "brand": "on a device by {}",
     "referrer_kind=direct": "with no referrer",
     "referrer_kind=search": "from a search engine",
@@ -64,7 +71,38 @@ PHRASES = {
     "last_visit_pages": "who saw {} pages on their last visit",
     "last_visit_pages=1": "who saw one page on their last visit",
     "time_away": "back after {}",
+    "hour": "in the hour from {}:00",
+    "channel": "from {}",
+    "channel=direct": "coming directly",
+    "channel=social": "from unpaid social media",
+    "channel=paid social": "from paid social media",
+    "channel=ai": "from an AI assistant",
+    "channel=referral": "from a link on another site",
+    "channel=internal": "from within the site",
+    "channel=other": "from another campaign",
+    "first_channel": "whose first visit's channel was {}",
+    "last_channel": "whose last visit's channel was {}",
+    "earlier_purchases=1": "who bought once before",
+    "earlier_purchases=2+": "who bought more than once before",
+    "basket=abandoned": "who left a basket behind",
+    "basket=abandoned at checkout": "who left a basket at the checkout",
+    "goal_met": "who met the goal {} before",
+    "goal_last_met": "who last met the goal {}",
 }
+# What a missing value says. The rest of a visitor's history is missing on the first visit.
+ABSENCES = dict.fromkeys(HISTORY, "with no earlier visit") | {
+    "last_host": "with no known host of an earlier visit",
+    "earlier_purchases": "who have not bought before",
+    "basket": "with no abandoned basket",
+    "goal_met": "who have not met the goal before",
+    "goal_last_met": "who have not met the goal before",
+    "entry_folder": "landing outside any folder",
+    "brand": "on a device of no known brand",
+}
+
+
+def missing_item(attribute: str) -> str:
+    return f"{attribute}={MISSING}"
 
 
 def range_item(attribute: str, low: float, high: float) -> str:
@@ -85,6 +123,8 @@ def in_words(name: str) -> str:
     noun = NOUNS.get(attribute, attribute.replace("_", " "))
     if not is_item:
         return noun
+    if value == MISSING:
+        return ABSENCES.get(attribute, f"with no {noun}")
     return PHRASES.get(name) or PHRASES.get(attribute, f"with {noun} {{}}").format(value)
 
 
@@ -95,6 +135,8 @@ def sql_condition(items: Iterable[str]) -> str:
 
 def _condition(item: str) -> str:
     column = PREFIX + re.sub(r"\W", "_", attribute_of(item))
+    if item == missing_item(attribute_of(item)):
+        return f"{column} is null"
     if not (span := RANGE.fullmatch(item)):
         return f"{column} = {literal(item.partition('=')[2])}"
     ends = zip((">=", "<"), map(float, span.groups()[1:]), strict=True)

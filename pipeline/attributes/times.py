@@ -1,31 +1,33 @@
 """The time of day and the kind of day, on the project's clock."""
 
-from datetime import date, datetime, time
+from datetime import date, datetime
+from functools import lru_cache
+from typing import Any
 from zoneinfo import ZoneInfo
-
-import numpy as np
-
-from pipeline.attributes.columns import CodedText, labelled
 
 PHASES = ("night", "morning", "afternoon", "evening")
 SATURDAY_AND_SUNDAY = {5, 6}
+QUARTER_HOUR = 900 * 10**6
+"""In microseconds. Every time zone starts its hours on one."""
 
 
-def time_attributes(
-    microseconds: np.ndarray, day: date, zone: ZoneInfo, place: str | None
-) -> dict[str, CodedText]:
-    """`place` names a calendar of holidays, like NL or US-CA, which also knows its weekend."""
-    phases = np.zeros(len(microseconds), np.int8)
-    for hour in (6, 12, 18):
-        phases += microseconds >= int(datetime.combine(day, time(hour), zone).timestamp()) * 10**6
-    facts = {"weekend": day.weekday() in SATURDAY_AND_SUNDAY}
-    if place:
-        import holidays
+def clock(zone: ZoneInfo, place: str | None, quarter_hour: int) -> tuple[str, ...]:
+    """Phase, hour, weekend and, if `place` names a calendar like NL or US-CA, holiday."""
+    moment = datetime.fromtimestamp(quarter_hour * QUARTER_HOUR // 10**6, zone)
+    facts = _kind_of_day(moment.date(), place)
+    return PHASES[moment.hour // 6], str(moment.hour), *("yes" if one else "no" for one in facts)
 
-        country, _, region = place.partition("-")
-        calendar = holidays.country_holidays(country, subdiv=region or None, years=day.year)
-        facts = {"weekend": calendar.is_weekend(day), "holiday": day in calendar}
-    return {"day_phase": labelled(phases, PHASES)} | {
-        name: labelled(np.zeros_like(phases), ["yes" if holds else "no"])
-        for name, holds in facts.items()
-    }
+
+def _kind_of_day(day: date, place: str | None) -> tuple[bool, ...]:
+    if not place:
+        return (day.weekday() in SATURDAY_AND_SUNDAY,)
+    calendar = _calendar(place, day.year)
+    return calendar.is_weekend(day), day in calendar
+
+
+@lru_cache(maxsize=8)
+def _calendar(place: str, year: int) -> Any:
+    import holidays
+
+    country, _, region = place.partition("-")
+    return holidays.country_holidays(country, subdiv=region or None, years=year)

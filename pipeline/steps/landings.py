@@ -1,4 +1,4 @@
-"""Landings with their attributes, shard by shard."""
+"""Each day's visits, which later days look back on, and its landings with their attributes."""
 
 from datetime import date
 from typing import TYPE_CHECKING
@@ -9,31 +9,56 @@ from pipeline.settings import Settings
 if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
+OWN_DOMAINS = "own_domains.json"
+"""The site's domains, as guessed from the day's requests that name no host."""
 
-def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+
+def _visits_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+    facts = {"own_hosts": settings.attributes.own_hosts}
+    return Needs({"sessions": [day], "requests": [day]}, facts=facts)
+
+
+def _landings_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
     return Needs(
         inputs={
-            "sessions": calendar.around(day, settings.attributes.history_days),
-            "requests": [day],
+            "sessions": [day],
+            OWN_DOMAINS: [day],
+            "visits": calendar.around(day, settings.attributes.history_days),
         },
         sections=("attributes", "pages", "timezone"),
     )
 
 
-def build_shard(job: "Job") -> None:
+def _build_visits(job: "Job") -> None:
+    from pipeline.steps.landing_attributes import guessed_domains, visits_of
+
+    job.write_json(OWN_DOMAINS, guessed := guessed_domains(job))
+    job.write("visits", visits_of(job, guessed))
+
+
+def _build_landings(job: "Job") -> None:
     from pipeline.steps.landing_attributes import landings_of
 
-    job.write("landings", landings_of(job))
+    job.write("landings", landings_of(job, job.read_json(OWN_DOMAINS, job.day)))
 
 
+VISITS = Step(
+    name="visits",
+    stage="warehouse",
+    outputs=("visits", OWN_DOMAINS),
+    needs=_visits_needs,
+    build=_build_visits,
+    bytes_per_request=60,
+    sql=("landings",),
+)
 STEP = Step(
     name="landings",
     stage="warehouse",
     outputs=("landings",),
-    needs=needs,
+    needs=_landings_needs,
     build=lambda job: job.concatenate("landings"),
-    build_shard=build_shard,
-    bytes_per_request=170,
-    sql=("landings",),
+    build_shard=_build_landings,
+    bytes_per_request=200,
+    sql=("landings", "features"),
 )
-STEPS = (STEP,)
+STEPS = (VISITS, STEP)

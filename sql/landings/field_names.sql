@@ -1,7 +1,7 @@
 -- One row per further field that any landing of the day has.
 with objects as (
     select distinct properties
-    from read_parquet($sessions_file, hive_partitioning = false)
+    from sessions
     where properties is not null and is_landing and bot_reason is null
 )
 
