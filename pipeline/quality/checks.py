@@ -1,7 +1,6 @@
 """Checking a day of a table: against its contract, and against the user's expectations."""
 
-import glob
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,17 @@ from duckdb import DuckDBPyConnection
 from pipeline.quality.expectations import load_great_expectations as load_judge
 from pipeline.quality.expectations import load_great_expectations_meanwhile as load_judge_meanwhile
 from pipeline.quality.results import Check, CheckError
-from pipeline.quality.rules import check_rules
+from pipeline.quality.rules import check_rules, rules_of
 from pipeline.quality.user_checks import check_expectations
 from pipeline.settings import Settings
 from pipeline.warehouse.contracts import Contract
-from pipeline.warehouse.database import literal
+from pipeline.warehouse.database import files_query
 
 __all__ = [
     "Check",
     "CheckError",
-    "check_relation",
     "check_table",
+    "check_view",
     "load_judge",
     "load_judge_meanwhile",
 ]
@@ -33,29 +32,33 @@ def check_table(
     """All results, warnings included. Raises CheckError if a blocking check fails."""
     for file in files:
         _check_columns(contract, file)
-    paths = literal([glob.escape(str(file)) for file in files])
-    rows = f"from read_parquet({paths}, hive_partitioning = false)"
-    return _check_rows(database, contract, rows, settings)
+    rows = files_query(files) if files else contract.empty_query
+    # The record's files hold the events too, which users know as a table of their own.
+    seen = f"{rows} where event is null" if files and contract.table == "requests" else rows
+    return _passing(
+        *check_rules(database, contract, rows),
+        *check_expectations(database, contract, seen, settings.checks),
+    )
 
 
-def check_relation(
-    database: DuckDBPyConnection, contract: Contract, settings: Settings
+def check_view(
+    database: DuckDBPyConnection, contract: Contract, view: Callable[[], str], settings: Settings
 ) -> list[Check]:
-    """The same for the view that has the table's name."""
-    return _check_rows(database, contract, f'from "{contract.table}"', settings)
-
-
-def _check_rows(
-    database: DuckDBPyConnection, contract: Contract, rows: str, settings: Settings
-) -> list[Check]:
-    checks = [
+    """The same for a table that is not stored. `view` makes it, which is worth avoiding."""
+    if not any(rules_of(contract)) and all(c.table != contract.table for c in settings.checks):
+        return []
+    rows = f'from "{view()}"'
+    return _passing(
         *check_rules(database, contract, rows),
         *check_expectations(database, contract, rows, settings.checks),
-    ]
+    )
+
+
+def _passing(*checks: Check) -> list[Check]:
     if failed := [check for check in checks if check.blocking and not check.passed]:
         reasons = "; ".join(f"{check.expectation}: {check.detail}" for check in failed)
-        raise CheckError(f"{contract.table} failed its checks. {reasons}")
-    return checks
+        raise CheckError(f"{failed[0].table_name} failed its checks. {reasons}")
+    return list(checks)
 
 
 def _check_columns(contract: Contract, file: Path) -> None:

@@ -15,6 +15,16 @@ if TYPE_CHECKING:
 _lock = threading.RLock()
 
 
+@cache
+def expectation_classes() -> dict[str, "type[Expectation]"]:
+    """By names like expect_column_mean_to_be_between."""
+    load_great_expectations()
+    from great_expectations.expectations import registry
+
+    names = registry.list_registered_expectation_implementations()
+    return {name: registry.get_expectation_impl(name) for name in names}
+
+
 def validate(
     rows: "pd.DataFrame", expectations: Sequence["Expectation"]
 ) -> list["ExpectationValidationResult"]:

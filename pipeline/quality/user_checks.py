@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from duckdb import DuckDBPyConnection
 
 from pipeline.errors import UsageError
-from pipeline.quality.expectations import load_great_expectations, validate
+from pipeline.quality.expectations import expectation_classes, validate
 from pipeline.quality.results import Check, as_number
 from pipeline.settings import SETTINGS_FILE
 from pipeline.settings.checks import UserCheck, nearest
@@ -60,11 +60,8 @@ def check_expectations(
 
 
 def _expectation(check: UserCheck, number: int) -> "Expectation":
-    load_great_expectations()
-    from great_expectations.expectations import registry
-
     place, name = f"{SETTINGS_FILE}: checks.{number}", check.expectation
-    names = registry.list_registered_expectation_implementations()
+    names = expectation_classes()
     if name not in names:
         raise UsageError(f"{place}: '{name}' is no expectation; {nearest(name, names)}")
     if NEEDS_SQL.match(name):
@@ -72,7 +69,7 @@ def _expectation(check: UserCheck, number: int) -> "Expectation":
             f"{place}: Great Expectations runs {name} only in a database of its own. Use a regex "
             "expectation, or a query in the table's contract."
         )
-    kind = registry.get_expectation_impl(name)
+    kind = names[name]
     for key in check.arguments:
         if key not in kind.__fields__:
             raise UsageError(f"{place}: {name} takes no '{key}'; {nearest(key, kind.__fields__)}")
