@@ -12,7 +12,7 @@ from benchmarks.processes import Cost, timed
 from pipeline.engine.building import open_builder
 from pipeline.engine.step import Shard, Task
 from pipeline.ingest.intake import ingest
-from pipeline.quality.checks import load_judge
+from pipeline.quality.expectations import load_great_expectations
 from pipeline.settings import SETTINGS_FILE
 from pipeline.steps.registry import STEPS, plan
 from pipeline.warehouse.project import Project
@@ -23,7 +23,7 @@ MANY_SHARDS = 64
 
 def run_task(folder: Path, step: str | None, shard: Shard | None, merged: int) -> Cost:
     """In a process that starts as warm as a worker's."""
-    load_judge()
+    load_great_expectations()
     project = Project(folder)
 
     def build(name: str) -> None:

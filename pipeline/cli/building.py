@@ -98,9 +98,9 @@ def status(project: "Project", output_format: str) -> None:
 
 @cache
 def _load_checks() -> None:
-    from pipeline.quality.checks import load_judge_meanwhile
+    from pipeline.quality.expectations import load_great_expectations_meanwhile
 
-    load_judge_meanwhile()
+    load_great_expectations_meanwhile()
 
 
 def read_logs(

@@ -10,7 +10,7 @@ from pipeline.engine.building import Outcome, open_builder
 from pipeline.engine.planner import Planner
 from pipeline.engine.step import Task
 from pipeline.errors import DataError
-from pipeline.quality.checks import load_judge
+from pipeline.quality.expectations import load_great_expectations
 from pipeline.tuning import note_libraries_loaded
 
 # Part of each task is Python, so more threads would mostly wait for the interpreter.
@@ -35,7 +35,7 @@ def build_tasks(
     running: dict[Future[Outcome], Task] = {}
     budget = project.settings.memory - MEMORY_OF_LIBRARIES
     # Two threads that import the same libraries at once can see them half made.
-    load_judge()
+    load_great_expectations()
     note_libraries_loaded()
 
     def fits(task: Task) -> bool:

@@ -23,10 +23,10 @@ PRELOADED = (
 if __name__ == "__main__":
     from airflow.__main__ import main
 
-    from pipeline.quality.checks import load_judge
+    from pipeline.quality.expectations import load_great_expectations
 
     for module in PRELOADED:
         import_module(module)
-    load_judge()
+    load_great_expectations()
     gc.freeze()
     main()
