@@ -42,8 +42,9 @@ class Site:
 
     def counted(self, rows: float) -> str:
         """So many rows, as visitors."""
-        count = f"{rows * self.weight:,.0f} visitor{'s' * (rows * self.weight != 1)}"
-        return f"about {count}" if self.weight > 1 else count
+        if self.weight > 1:
+            return f"about {rows * self.weight:,.0f} visitors"
+        return "1 visitor" if rows == 1 else f"{rows:,.0f} visitors"
 
 
 def sites_of(visitors: "pd.DataFrame", usual: Sequence[Row]) -> Iterator[Site]:
