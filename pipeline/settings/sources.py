@@ -7,22 +7,6 @@ from pydantic import field_validator, model_validator
 
 from pipeline.settings.base import Networks, Section, Texts
 
-Format = Literal[
-    "auto",
-    "combined",
-    "common",
-    "vhost_combined",
-    "vhost_common",
-    "alb",
-    "elb",
-    "w3c",
-    "caddy",
-    "traefik",
-    "ga4",
-    "shop",
-    "table",
-]
-
 
 class Columns(Section):
     """Each field's column in a table, or a list of alternatives."""
@@ -46,6 +30,11 @@ class Columns(Section):
     method: Texts = ()
     purpose: Texts = ()
     destination: Texts = ()
+    fetch_mode: Texts = ()
+    accept: Texts = ()
+    turbo_frame: Texts = ()
+    rsc: Texts = ()
+    router_prefetch: Texts = ()
     content_type: Texts = ()
     accept_language: Texts = ()
     campaign_source: Texts = ()
@@ -59,7 +48,7 @@ class Columns(Section):
 
 class Source(Section):
     paths: Texts = ()
-    format: Format = "auto"
+    format: str = "auto"
     log_format: str | None = None
     encoding: str = "utf-8"
     time_format: str | None = None

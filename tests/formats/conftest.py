@@ -2,6 +2,7 @@ import polars as pl
 import pytest
 
 from pipeline.ingest.discovery import log_at
+from pipeline.ingest.formats import times
 from pipeline.ingest.formats.detection import detect
 from pipeline.ingest.formats.reader import Verdict
 from pipeline.settings.sources import Source
@@ -26,17 +27,23 @@ def read(tmp_path):
         else:
             block = content.split(b"\n", reader.head_lines)[-1]
             found = reader.read(block, block.count(b"\n"))
-        return Fields(reader.name, found)
+        return Fields(reader, found)
 
     return fields
 
 
 class Fields:
-    def __init__(self, format, lines):
-        self.format, self.verdicts = format, [Verdict(each) for each in lines.verdicts]
+    def __init__(self, reader, lines):
+        self.reader, self.verdicts = reader, [Verdict(each) for each in lines.verdicts]
         self._lines = lines.take(lines.rows(Verdict.ACCEPTED))
 
     def __getitem__(self, names):
         if isinstance(names, str):
             return self._lines[names].dense().to_list()
         return list(zip(*(self[name] for name in names), strict=True))
+
+    def times(self, zone="UTC"):
+        """As UTC, for a project in that time zone."""
+        spelled = times.spelled_times(self._lines).dense()
+        instants = times.microseconds(spelled, self.reader, zone).cast(pl.Datetime("us"))
+        return instants.dt.strftime("%F %T%.f").to_list()

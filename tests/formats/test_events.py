@@ -21,6 +21,11 @@ def test_a_trackers_events(read):
     assert found.verdicts[2] == Verdict.UNWANTED
 
 
+def test_events_in_json_lines(read):
+    view = {"time": 1773136800, "ip": "192.0.2.1", "event": "page_view", "url": "/"}
+    assert read(json.dumps(view), json.dumps(view | {"event": "buy"}))["event"] == [None, "buy"]
+
+
 def test_page_views_under_another_name(read):
     found = read(*TABLE, page_view_events=["Purchase"])
     assert found["event"] == ["$pageview", None, None]

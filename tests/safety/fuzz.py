@@ -89,13 +89,13 @@ def _log_format(path):
 
 def _scanner(path):
     """The compiled loops read memory unchecked. What they accept, the expression must too."""
-    from pipeline.ingest.formats.log_formats import preset
+    from pipeline.ingest.formats.access_logs import stock_reader
     from pipeline.ingest.formats.reader import Verdict, split_lines
     from pipeline.ingest.streams import as_utf8
     from pipeline.settings.sources import Source
 
     block = as_utf8(LINE.encode() + path.read_bytes() + b"\n")[0]
-    template = preset("combined", Source())[0]
+    template = stock_reader(Source()).templates[0]
     scanned, _ = template.scan(block, block.count(b"\n"), is_first=True)
     matched, rows = template.match(split_lines(block)), scanned.rows(Verdict.ACCEPTED)
     assert set(rows) <= set(matched.rows(Verdict.ACCEPTED))

@@ -12,6 +12,18 @@ FieldColumns = tuple[tuple[str, tuple[str, ...]], ...]
 
 PROPERTY = "property:"
 
+REQUEST_HEADERS = (
+    *("User-Agent", "Referer", "Cookie", "X-Forwarded-For", "Accept-Language", "Accept"),
+    *("Sec-Purpose", "Purpose", "X-Sec-Purpose", "Sec-Fetch-Dest", "Sec-Fetch-Mode"),
+    *("Turbo-Frame", "Rsc", "Next-Router-Prefetch"),
+)
+
+
+def _header(*names: str) -> str:
+    prefixes = ("http_", "", "cs_", "request_", "request_headers_")
+    return " ".join(prefix + name for name in names for prefix in prefixes)
+
+
 # Best first. Letter case and punctuation are ignored. The names come from tables, nginx
 # variables, W3C fields, Caddy, Traefik, CloudFront and the Elastic Common Schema.
 OBVIOUS_NAMES = {
@@ -30,12 +42,11 @@ OBVIOUS_NAMES = {
     "distinct_id user_id uid user",
     "session": "session session_id visit_id",
     "cookie": "cookie cookie_id uid_got uid_set",
-    "cookie_header": "http_cookie cs_cookie request_cookie request_headers_cookie",
-    "ip": "ip client_ip ip_address remote_addr remote_ip c_ip request_client_ip "
-    "request_remote_ip request_remote_addr client_host client_addr source_ip remote_host "
-    "user_ip user_ipaddress client_and_port",
-    "forwarded_for": "http_x_forwarded_for x_forwarded_for forwarded_for xff cs_x_forwarded_for "
-    "proxy_add_x_forwarded_for request_x_forwarded_for request_headers_x_forwarded_for "
+    "cookie_header": "http_cookie cs_cookie request_cookie request_headers_cookie cookies",
+    "ip": "ip client_ip ip_address proxy_protocol_addr remote_addr remote_ip c_ip "
+    "request_client_ip request_remote_ip request_remote_addr client_host client_addr source_ip "
+    "remote_host user_ip user_ipaddress client_and_port",
+    "forwarded_for": f"{_header('X-Forwarded-For')} forwarded_for xff proxy_add_x_forwarded_for "
     "http_cf_connecting_ip http_true_client_ip http_x_real_ip",
     "user_agent": "user_agent http_user_agent cs_user_agent request_user_agent "
     "request_headers_user_agent user_agent_original ua agent",
@@ -44,20 +55,16 @@ OBVIOUS_NAMES = {
     "status": "status status_code sc_status downstream_status http_status response_status "
     "response_code http_response_status_code",
     "method": "method request_method cs_method http_method http_request_method verb",
-    "purpose": "purpose sec_purpose http_sec_purpose http_purpose http_x_purpose http_x_moz "
-    "cs_sec_purpose request_sec_purpose request_headers_sec_purpose request_headers_purpose "
-    "http_x_sec_purpose request_headers_x_sec_purpose",
-    "destination": "sec_fetch_dest http_sec_fetch_dest cs_sec_fetch_dest request_sec_fetch_dest "
-    "request_headers_sec_fetch_dest",
-    "fetch_mode": "sec_fetch_mode http_sec_fetch_mode request_headers_sec_fetch_mode",
-    "accept": "http_accept request_headers_accept",
-    "turbo_frame": "http_turbo_frame request_headers_turbo_frame",
-    "rsc": "http_rsc request_headers_rsc",
-    "router_prefetch": "http_next_router_prefetch request_headers_next_router_prefetch",
+    "purpose": _header("Sec-Purpose", "Purpose", "X-Sec-Purpose", "X-Purpose", "X-Moz"),
+    "destination": _header("Sec-Fetch-Dest"),
+    "fetch_mode": _header("Sec-Fetch-Mode"),
+    "accept": _header("Accept"),
+    "turbo_frame": _header("Turbo-Frame"),
+    "rsc": _header("Rsc"),
+    "router_prefetch": _header("Next-Router-Prefetch"),
     "content_type": "sent_http_content_type sc_content_type downstream_content_type "
-    "resp_headers_content_type",
-    "accept_language": "accept_language http_accept_language cs_accept_language "
-    "request_accept_language request_headers_accept_language",
+    "resp_headers_content_type response_content_type",
+    "accept_language": _header("Accept-Language"),
     "campaign_source": "utm_source arg_utm_source",
     "campaign_medium": "utm_medium arg_utm_medium",
     "campaign_name": "utm_campaign arg_utm_campaign",
@@ -84,7 +91,10 @@ def plain_name(name: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def map_columns(names: tuple[str, ...], source: Source) -> FieldColumns:
+def map_columns(
+    names: tuple[str, ...], source: Source, preferred: tuple[tuple[str, str], ...] = ()
+) -> FieldColumns:
+    """The source's `columns` decide; else the format's `preferred` names, then obvious ones."""
     spelled = {plain_name(name): name for name in reversed(names)}
 
     def present(wanted: Sequence[str]) -> tuple[str, ...]:
@@ -94,13 +104,17 @@ def map_columns(names: tuple[str, ...], source: Source) -> FieldColumns:
     chosen = {field: found for field, wanted in source.columns if (found := present(wanted))}
     taken = {name for found in chosen.values() for name in found}
     settled = {*chosen, *(TARGETS if TARGETS & set(chosen) else ())}
-    for field, obvious in OBVIOUS_NAMES.items():
-        wanted = obvious.split()
+    for field in OBVIOUS_NAMES | dict(preferred):
+        wanted = OBVIOUS_NAMES.get(field, "").split()
         if field == "cookie" and source.cookie_name:
-            wanted.insert(0, f"cookie_{source.cookie_name}")
-        found = tuple(name for name in present(wanted) if name not in taken)
+            wanted = [f"cookie_{source.cookie_name}", f"cookies.{source.cookie_name}", *wanted]
+        obvious = [name for name in present(wanted) if name not in taken]
+        own = [
+            name for name in present(dict(preferred).get(field, "").split()) if name not in taken
+        ]
+        found = tuple(dict.fromkeys(own + (obvious[:1] if field in SINGLE_COLUMN else obvious)))
         if found and field not in settled:
-            chosen[field] = found[:1] if field in SINGLE_COLUMN else found
+            chosen[field] = found
     is_server_log = {"status", "ip"} <= set(chosen)
     if not source.columns.event and (source.where or is_server_log):
         # Every row that `where` picks is a page view, and a server's "event" is its own matter.

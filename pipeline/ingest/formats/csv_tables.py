@@ -11,7 +11,8 @@ import polars as pl
 
 from pipeline.delimited import Layout, find_layout
 from pipeline.errors import DataError
-from pipeline.ingest.formats.columns import lacking, map_columns, plain_name, used_columns
+from pipeline.ingest.formats.columns import lacking, plain_name, used_columns
+from pipeline.ingest.formats.dialect import Dialect
 from pipeline.ingest.formats.reader import Lines, Verdict, split_lines
 from pipeline.ingest.formats.tables import TableReader, table_settings
 from pipeline.ingest.streams import LONGEST_RECORD_LINES
@@ -106,24 +107,24 @@ class CsvReader(TableReader):
         return None if any(map(str.strip, cells[width:])) else cells + [""] * (width - len(cells))
 
 
-def find_header(head: str, source: Source) -> Layout | None:
+def find_header(head: str, source: Source, dialect: Dialect) -> Layout | None:
     """The layout whose header names a time and a page. It is mostly found at the very top."""
 
     def is_header(cells: list[str]) -> bool:
-        return len(cells) > 1 and not lacking(map_columns(tuple(cells), source))
+        return len(cells) > 1 and not lacking(dialect.mapping(cells, source))
 
     first_lines = "".join(head[:LAYOUT_BYTES].splitlines(keepends=True)[:3])
     return find_layout(first_lines, is_header) or find_layout(head[:LAYOUT_BYTES], is_header)
 
 
-def csv_reader(layout: Layout, source: Source) -> CsvReader:
-    settings = table_settings(layout.names, source)
+def csv_reader(layout: Layout, source: Source, dialect: Dialect) -> CsvReader:
+    settings = table_settings(layout.names, source, dialect)
     names = list(map(plain_name, layout.names))
     for name in used_columns(settings["columns"]):
         if names.count(plain_name(name)) > 1:
             raise DataError(f"has more than one column named '{name}'")
     return CsvReader(
-        name="tsv" if layout.separator == "\t" else "csv",
+        name=dialect.name or ("tsv" if layout.separator == "\t" else "csv"),
         head_lines=layout.head_lines,
         separator=layout.separator,
         names=layout.names,

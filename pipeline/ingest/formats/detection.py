@@ -2,25 +2,28 @@
 
 import re
 from dataclasses import replace
-from functools import lru_cache
-
-import polars as pl
+from typing import NoReturn
 
 from pipeline.delimited import find_layout
 from pipeline.errors import DataError
 from pipeline.ingest.discovery import LogFile, open_log
-from pipeline.ingest.formats import log_formats, members, nested, times
-from pipeline.ingest.formats.csv_tables import LAYOUT_BYTES, csv_reader, find_header
-from pipeline.ingest.formats.ga4 import ga4_reader, is_ga4
-from pipeline.ingest.formats.reader import Reader
-from pipeline.ingest.formats.templates import TemplateReader
-from pipeline.ingest.formats.w3c import first_directive, w3c_reader
-from pipeline.ingest.streams import LONGEST_LINE, as_utf8, open_text
+from pipeline.ingest.formats import access_logs, members, notes, times, wrappers
+from pipeline.ingest.formats.access_logs import SAMPLE_LINES
+from pipeline.ingest.formats.csv_tables import LAYOUT_BYTES
+from pipeline.ingest.formats.dialect import PLAIN
+from pipeline.ingest.formats.layouts import layout_of
+from pipeline.ingest.formats.nested import NestedReader
+from pipeline.ingest.formats.reader import Lines, Reader, Verdict
+from pipeline.ingest.formats.registry import TEXT_LOGS, recognisers
+from pipeline.ingest.formats.sample import Sample
+from pipeline.ingest.formats.tables import TableReader, require_requests
+from pipeline.ingest.formats.wrappers import Reading
+from pipeline.ingest.streams import LONGEST_LINE, as_utf8, count_lines, open_text
 from pipeline.settings.sources import Source
 
 PARQUET = b"PAR1"
-SAMPLE_LINES = 200
-LONGEST_SAMPLE_LINE = 1 << 14
+JSON_DOCUMENT = r"\s*\[\s*\{|\s*\{\s*\n"
+FEWEST_BLANK_LINES_TO_REFUSE = 200
 NOT_TEXT = {
     b"PK\x03\x04": "is a zip archive or a spreadsheet. Unpack it, or save it as CSV",
     b"\xd0\xcf\x11\xe0": "is a spreadsheet. Save it as CSV",
@@ -31,25 +34,46 @@ NOT_TEXT = {
 
 def detect(file: LogFile, head: bytes, source: Source) -> Reader | None:
     """None if the file holds nothing yet that could tell; DataError if it holds no requests."""
-    reader = _parquet(file, source) if head.startswith(PARQUET) else _text(head, source)
-    if reader is None:
-        return None
+    sample = _sample(file, head)
+    readings = wrappers.readings(sample)
+    if (reader := _recognised(readings, source)) is None:
+        has_lines = sample.lines or sample.text.count("\n") >= FEWEST_BLANK_LINES_TO_REFUSE
+        is_text = not sample.parquet_paths and as_utf8(head)[1]
+        is_document = re.match(JSON_DOCUMENT, sample.text)
+        if is_text and not is_document and not ("\n" in sample.text and has_lines):
+            return None
+        _refuse(readings, source)
+    mapping = tuple(entry for entry in reader.mapping() if set(entry[1]) - set(reader.unseen))
+    found = notes.on_columns(mapping, source)
+    if source.cookie_name and {"cookie", "cookie_header"} & set(dict(mapping)):
+        found += notes.on_cookie_name(first_lines(file, head, reader), source.cookie_name)
     date_order: str | None = source.date_order
     time_format = source.time_format or reader.time_format
-    if not (date_order or time_format or head.startswith(PARQUET)):
+    if not (date_order or time_format or sample.parquet_paths):
         date_order = _date_order(file, head, reader, source)
-    return replace(reader, time_format=time_format, date_order=date_order)
+    return replace(
+        reader,
+        time_format=time_format,
+        date_order=date_order,
+        notes=tuple(found),
+        identity=notes.identity_among(dict(mapping)),
+    )
 
 
-def _parquet(file: LogFile, source: Source) -> Reader:
-    with open_log(file.location) as stream:
-        paths = members.parquet_paths(stream)
-    if source.format == "ga4" or is_ga4(paths):
-        return ga4_reader(paths, source, is_json=False)
-    return nested.parquet_reader(paths, source)
+def first_lines(file: LogFile, head: bytes, reader: Reader) -> Lines:
+    """The fields of the head's lines, or of a Parquet file's first rows."""
+    if head.startswith(PARQUET) and isinstance(reader, NestedReader):
+        with open_log(file.location) as stream:
+            rows = next(reader.batches(stream), None)
+        return Lines.judged(0, Verdict.SKIPPED) if rows is None else reader.read(rows, len(rows))
+    block = as_utf8(head + b"\n")[0].split(b"\n", reader.head_lines)[-1] or b"\n"
+    return reader.read(block, count_lines(block))
 
 
-def _text(head: bytes, source: Source) -> Reader | None:
+def _sample(file: LogFile, head: bytes) -> Sample:
+    if head.startswith(PARQUET):
+        with open_log(file.location) as stream:
+            return Sample(parquet_paths=tuple(members.parquet_paths(stream)))
     for signature, fault in NOT_TEXT.items():
         if head.startswith(signature):
             raise DataError(fault)
@@ -57,35 +81,52 @@ def _text(head: bytes, source: Source) -> Reader | None:
         raise DataError("is a tar archive. Unpack it")
     if len(head) > LONGEST_LINE and b"\n" not in head:
         raise DataError(f"starts with a line of more than {LONGEST_LINE:,} bytes")
-    head, is_text = as_utf8(head)
-    text = head.decode()
-    if source.log_format:
-        template, time_format = log_formats.custom(source)
-        return TemplateReader(name=template.name, templates=(template,), time_format=time_format)
-    if source.format in log_formats.PRESETS:
-        return _preset_reader(source.format, source)
-    directive = first_directive(head)
-    if directive and source.format in ("auto", "w3c") and not text.endswith(directive):
-        return w3c_reader(directive, source)
-    sample = [line.rstrip("\r") for line in text.split("\n", SAMPLE_LINES)[:SAMPLE_LINES]]
-    sample = [line[:LONGEST_SAMPLE_LINE] for line in sample if line.strip()[:1] not in ("", "#")]
-    if source.format == "auto" and (name := _best_preset(sample, source)):
-        return _preset_reader(name, source)
-    if paths := members.json_paths(text):
-        if source.format == "ga4" or is_ga4(paths):
-            return ga4_reader(paths, source, is_json=True)
-        return nested.json_reader(paths, source)
-    if source.format in ("auto", "table") and (layout := find_header(text, source)):
-        return csv_reader(layout, source) if "\n" in text else None
-    if re.search(r"\thttp\.log\.access\S*\t", text):
+    return Sample(as_utf8(head)[0].decode())
+
+
+def _recognised(readings: list[Reading], source: Source) -> Reader | None:
+    """What looks like a wrapper may be a format's own first fields, so each reading is tried."""
+    faults = []
+    for reading in readings:
+        try:
+            found = (recognise(reading.sample, source) for recognise in recognisers(source))
+            reader = next(filter(None, found), None)
+        except DataError as fault:
+            faults.append(fault)
+            continue
+        if reader and source.where and not isinstance(reader, TableReader):
+            raise DataError(
+                "is a text log, but the source has `where`, which only tables and JSON can meet. "
+                "Take it out, and leave requests out with pages.exclude or bots.networks"
+            )
+        # What seems to wrap a table's rows is its first column.
+        if reader and not (reading.wrappers and reader.head_lines):
+            return reading.around(reader)
+    innermost = max(readings, key=lambda reading: len(reading.wrappers))
+    if innermost.has_only_messages:
+        # A server that has just started.
+        return innermost.around(access_logs.stock_reader(source))
+    if layout := innermost.wrappers and layout_of(innermost.sample.spread(SAMPLE_LINES)):
+        raise access_logs.doubt_about(layout, source)
+    if faults:
+        raise faults[0]
+    return None
+
+
+def _refuse(readings: list[Reading], source: Source) -> NoReturn:
+    """With the likeliest cause."""
+    sample = readings[-1].sample
+    if re.search(r"\thttp\.log\.access\S*\t", sample.text):
         raise DataError("is Caddy's console format. Set `format json` in its log directive")
-    if re.match(r"\s*\[\s*\{|\s*\{\s*\n", text):
+    if re.match(JSON_DOCUMENT, sample.text):
         raise DataError("is one JSON document. Write it as JSON Lines, one object a line")
-    if is_text and ("\n" not in text or not (sample or text.count("\n") >= SAMPLE_LINES)):
-        return None
-    layout = find_layout(text[:LAYOUT_BYTES])
-    if layout and len(layout.names) > 1 and source.format in ("auto", "table"):
-        return csv_reader(layout, source)
+    if layout := layout_of(sample.spread(SAMPLE_LINES)):
+        raise access_logs.doubt_about(layout, source)
+    if source.log_format:
+        raise DataError("has no line that matches the source's log_format")
+    table = find_layout(sample.text[:LAYOUT_BYTES])
+    if table and len(table.names) > 1 and source.format in ("auto", "table"):
+        require_requests(table.names, source, PLAIN)
     expected = "any known format" if source.format == "auto" else f"the format {source.format}"
     raise DataError(
         f"is not a log or table in {expected}. If it is a log, paste the server's log_format "
@@ -93,38 +134,9 @@ def _text(head: bytes, source: Source) -> Reader | None:
     )
 
 
-def _best_preset(sample: list[str], source: Source) -> str | None:
-    """The first that fits the first line. After junk, the one that fits most lines."""
-    for name in log_formats.PRESETS:
-        if sample and re.match(_pattern(name, source), sample[0]):
-            return name
-    quoted = pl.Series(
-        [line for line in sample if '" ' in line and line[0] != "{"], dtype=pl.String
-    )
-    counts = {
-        name: quoted.str.contains(_pattern(name, source)).sum()
-        for name in (log_formats.PRESETS if len(quoted) else ())
-    }
-    return max(counts, key=counts.__getitem__) if any(counts.values()) else None
-
-
-def _pattern(preset: str, source: Source) -> str:
-    return "|".join(template.pattern for template in log_formats.preset(preset, source))
-
-
-@lru_cache(maxsize=64)
-def _preset_reader(name: str, source: Source) -> Reader:
-    names = [name]
-    if source.format == "auto" and name in log_formats.SERVER_PRESETS:
-        # Combined lines also fit common, as if their headers were further fields.
-        names = [name.replace("common", "combined"), *log_formats.SERVER_PRESETS]
-    templates = [each for name in names for each in log_formats.preset(name, source)]
-    return TemplateReader(name=name, templates=tuple(dict.fromkeys(templates)))
-
-
 def _date_order(file: LogFile, head: bytes, reader: Reader, source: Source) -> str | None:
     """Whether dates like 03/04/2026 start with the day, as told by any such date in the file."""
-    if reader.name in log_formats.PRESETS or not re.search(times.NUMERIC_DATE.encode(), head):
+    if reader.name in TEXT_LOGS or not re.search(times.NUMERIC_DATE.encode(), head):
         return None
     ambiguous: list[str] = []
     with open_text(file, source.encoding) as text:

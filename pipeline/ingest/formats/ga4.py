@@ -12,6 +12,7 @@ from pipeline.ingest.formats.events import BOOKKEEPING
 from pipeline.ingest.formats.members import FIRST, KeyPath, name_of
 from pipeline.ingest.formats.nested import NestedReader
 from pipeline.ingest.formats.reader import Lines
+from pipeline.ingest.formats.sample import Sample
 from pipeline.ingest.formats.tables import where_names
 from pipeline.settings.sources import Source
 
@@ -142,13 +143,15 @@ def _sequence() -> pl.Expr:
     return pl.when(pl.coalesce(numbers.values()).is_not_null()).then(sequence)
 
 
-def is_ga4(paths: list[KeyPath]) -> bool:
-    return {"event_timestamp", "event_name", PARAMETERS} <= {path[0] for path in paths}
-
-
-def ga4_reader(paths: list[KeyPath], source: Source, is_json: bool) -> Ga4Reader:
-    if not is_ga4(paths):
+def recognise(sample: Sample, source: Source) -> Ga4Reader | None:
+    if {"event_timestamp", "event_name", PARAMETERS} <= {path[0] for path in sample.paths}:
+        return _reader(sample.paths, source, is_json=not sample.parquet_paths)
+    if source.format == "ga4" and sample.paths:
         raise DataError("is no GA4 export: it lacks event_timestamp, event_name or event_params")
+    return None
+
+
+def _reader(paths: list[KeyPath], source: Source, is_json: bool) -> Ga4Reader:
     members = {name_of(path): path for path in paths if FIRST not in path}
     further = [*(name for place in CAMPAIGNS for name in place), *CLICK_IDS, *BATCH_BITS]
     standard = [*used_columns(tuple(FIELDS.items())), *PROPERTIES.values(), *further]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import IO, Any
 
 import numpy as np
@@ -16,13 +16,14 @@ from pipeline.ingest.formats import templates
 from pipeline.ingest.formats.columns import (
     OBVIOUS_NAMES,
     OF_EVENTS,
-    map_columns,
     plain_name,
     used_columns,
 )
+from pipeline.ingest.formats.dialect import Dialect
 from pipeline.ingest.formats.flat_json import scan_flat
 from pipeline.ingest.formats.members import FIRST, KeyPath, name_of, with_json_escapes
 from pipeline.ingest.formats.reader import Lines, Verdict, lines_at, split_lines
+from pipeline.ingest.formats.sample import Sample
 from pipeline.ingest.formats.tables import (
     TableReader,
     require_requests,
@@ -34,20 +35,7 @@ from pipeline.settings.sources import Source
 PARQUET_BATCH_ROWS = 1 << 16
 JSON_SLICE_BYTES = 1 << 19
 
-_HEADERS = (
-    *("User-Agent", "Referer", "Cookie", "X-Forwarded-For", "Accept-Language"),
-    *("Sec-Purpose", "Purpose", "X-Sec-Purpose", "Sec-Fetch-Dest", "Sec-Fetch-Mode", "Accept"),
-    *("Turbo-Frame", "Rsc", "Next-Router-Prefetch"),
-)
-# These servers leave out headers that a request lacks, so a sample may not show them.
-KNOWN_PATHS: dict[str, list[KeyPath]] = {
-    "caddy": [
-        *(("request", "headers", header, FIRST) for header in _HEADERS),
-        ("resp_headers", "Content-Type", FIRST),
-    ],
-    "traefik": [(f"request_{header}",) for header in _HEADERS],
-}
-LATE_FIELDS = ("referrer", "user_agent", "visitor", "cookie", "session", "status", "method", "ip")
+LATE_FIELDS = ("referrer", "user_agent", "visitor", "cookie", "session", "ip")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,8 +56,7 @@ class NestedReader(TableReader):
         return lines
 
     def _scanned(self, block: bytes, size: int) -> Lines | None:
-        is_plain = self.name in ("json", "traefik") and not self.where
-        if not is_plain or len(block) < templates.SCAN_FROM_BYTES:
+        if self.where or len(block) < templates.SCAN_FROM_BYTES:
             return None
         if not (found := scan_flat(block, size, self.needed, dict(self.columns).get("time", ()))):
             return None
@@ -95,14 +82,6 @@ class NestedReader(TableReader):
             table = pl.concat(table for _, table in pieces)
             rows = np.concatenate([rows for rows, _ in pieces])
             lines.patch(rows, self.lines(self.flatten(table)))
-        return lines
-
-    def lines(self, table: pl.DataFrame) -> Lines:
-        lines = super().lines(table)
-        if self.name == "caddy":
-            # Its errors and warnings quote a request that the access log holds too.
-            is_other = table["logger"].str.contains(r"^http\.(log\.error|handlers)")
-            lines.refuse(is_other.fill_null(False).to_numpy(), Verdict.SKIPPED)
         return lines
 
     @property
@@ -174,47 +153,42 @@ def _type_of(paths: list[KeyPath]) -> Any:
     return pl.Struct(members) if members else pl.String
 
 
-def parquet_reader(paths: list[KeyPath], source: Source) -> NestedReader:
-    return _reader("parquet", paths, source, is_table=True)
-
-
-def json_reader(paths: list[KeyPath], source: Source) -> NestedReader:
-    roots = {path[0] for path in paths}
-    name = "json"
-    if source.format == "caddy" or ("request", "uri") in paths:
-        name = "caddy"
-    elif source.format == "traefik" or "DownstreamStatus" in roots:
-        name = "traefik"
-    # A key may first appear after the sample, or as an object whose members vary.
-    fields = dict(map_columns(tuple(map(name_of, paths)), source))
-    late = [name for _, names in source.columns for name in names]
-    late += [*source.attributes, *where_names(source)]
-    for field in (field for field in LATE_FIELDS if field not in fields):
-        late += OBVIOUS_NAMES[field].split()[:3]
-    if "event" in fields:
-        late += [name for field in sorted(OF_EVENTS) for name in OBVIOUS_NAMES[field].split()]
-    for root in roots & {*OBVIOUS_NAMES["parameters"].split(), *source.columns.parameters}:
-        paths = [*(path for path in paths if path[0] != root), (root,)]
-    seen = {plain_name(name_of(path)) for path in paths}
-    unseen = [tuple(name.split(".")) for name in late if plain_name(name) not in seen]
-    require_requests([name_of(path) for path in paths], source)
-    is_log = source.format != "table" and {"status", "ip"} <= set(fields)
-    reader = _reader(name, [*paths, *KNOWN_PATHS.get(name, ()), *unseen], source, not is_log)
-    if name == "caddy":
-        # Its user_id is a login, which people may share. Its clock is UTC unless it says so.
-        columns = [
-            each for each in reader.columns if each[0] != "visitor" or source.columns.visitor
-        ]
-        paths = list(dict.fromkeys([*reader.paths, ("logger",)]))
-        return replace(reader, columns=tuple(columns), paths=tuple(paths), time_zone="UTC")
-    return reader
-
-
-def _reader(name: str, paths: list[KeyPath], source: Source, is_table: bool) -> NestedReader:
+def nested_reader(sample: Sample, source: Source, dialect: Dialect) -> NestedReader:
+    paths, is_log = sample.paths, False
+    late: list[KeyPath] = []
+    if not sample.parquet_paths:
+        # An object of parameters is read whole, as its members vary.
+        whole = {*OBVIOUS_NAMES["parameters"].split(), *source.columns.parameters}
+        paths = list(dict.fromkeys(path[:1] if path[0] in whole else path for path in paths))
+        own = [tuple(name.split(".")) for name in " ".join(dialect.columns.values()).split()]
+        spelled = {plain_name(name_of(path)) for path in paths}
+        late = [p for p in (*own, *dialect.late_paths) if plain_name(name_of(p)) not in spelled]
+        names = [name_of(path) for path in (*paths, *late)]
+        fields = set(dict(require_requests(names, source, dialect)))
+        late += _late_paths(names, fields, source)
+        is_log = source.format != "table" and (dialect.is_log or {"status", "ip"} <= fields)
     # What is an object in some rows and null in others is an object.
-    inner = {path[:length] for path in paths for length in range(1, len(path))}
-    by_name = {name_of(path): path for path in paths if path not in inner}
-    settings = table_settings(list(by_name), source)
+    inner = {path[:length] for path in (*paths, *late) for length in range(1, len(path))}
+    by_name = {name_of(path): path for path in (*late, *paths) if path not in inner}
+    settings = table_settings(list(by_name), source, dialect)
     needed = {*settings["where_columns"], *used_columns(settings["columns"])}
-    paths = sorted(by_name[name] for name in needed)
-    return NestedReader(name=name, paths=tuple(paths), is_table=is_table, **settings)
+    return NestedReader(
+        name=dialect.name or ("parquet" if sample.parquet_paths else "json"),
+        paths=tuple(sorted(by_name[name] for name in needed)),
+        is_table=not is_log,
+        unseen=tuple(needed - set(map(name_of, paths))),
+        **settings,
+    )
+
+
+def _late_paths(names: list[str], fields: set[str], source: Source) -> list[KeyPath]:
+    """Keys that may first appear after the sample."""
+    late = [name for _, wanted in source.columns for name in wanted]
+    late += [*source.attributes, *where_names(source)]
+    for field in (
+        *LATE_FIELDS,
+        *(sorted(OF_EVENTS) if "event" in fields else ("status", "method")),
+    ):
+        late += OBVIOUS_NAMES[field].split()[:3] if field not in fields else []
+    seen = set(map(plain_name, names))
+    return [tuple(name.split(".")) for name in late if plain_name(name) not in seen]

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from pipeline.ingest.coded import Coded, first_of
+from pipeline.ingest.coded import Coded
 from pipeline.ingest.formats.columns import FieldColumns
 from pipeline.ingest.streams import LONGEST_LINE
 
@@ -93,6 +93,12 @@ class Reader(ABC):
     """Of times that carry none, if the format settles it."""
     time_format: str | None = None
     date_order: str | None = None
+    unseen: tuple[str, ...] = field(default=(), compare=False)
+    """Columns of the mapping that the file's first lines lack, but later ones may have."""
+    identity: str = field(default="", compare=False)
+    """The field that best tells this file's visitors apart."""
+    notes: tuple[str, ...] = field(default=(), compare=False)
+    """What the user should know; each follows the file's name."""
 
     @abstractmethod
     def read(self, block: Any, size: int) -> Lines:
@@ -108,20 +114,6 @@ class Reader(ABC):
     def strict(self) -> "Reader":
         """The reader for a last line that may be cut short."""
         return self
-
-
-def mapped(mapping: FieldColumns, columns: dict[str, Coded]) -> dict[str, Coded]:
-    """Our fields from their columns. A dash or nothing at all means no value."""
-
-    def filled(value: pl.Expr) -> pl.Expr:
-        value = value.str.strip_chars()
-        return pl.when(value != "", value != "-").then(value)
-
-    cleaned = {
-        name: column.map(filled) if column.values.dtype == pl.String else column
-        for name, column in columns.items()
-    }
-    return {name: first_of([cleaned[column] for column in theirs]) for name, theirs in mapping}
 
 
 def lines_at(block: bytes, starts: np.ndarray, rows: np.ndarray) -> bytes:

@@ -15,12 +15,13 @@ from pipeline.ingest.formats.columns import (
     FieldColumns,
     advice,
     lacking,
-    map_columns,
     plain_name,
     used_columns,
 )
+from pipeline.ingest.formats.dialect import PLAIN, Dialect
 from pipeline.ingest.formats.events import PAGE_VIEWS, sort_events
-from pipeline.ingest.formats.reader import Lines, Reader, Verdict, mapped
+from pipeline.ingest.formats.reader import Lines, Reader, Verdict
+from pipeline.ingest.formats.values import DECODED_PATHS, mapped, with_literal_marks
 from pipeline.settings.sources import Source
 
 NO_VALUE = ["NULL", "null", "\\N", "NaN", "#N/A", "REDACTED"]
@@ -31,6 +32,7 @@ MOST_WHERE_COLUMNS = 7
 class TableReader(Reader):
     is_table: bool = True
     columns: FieldColumns
+    dialect: Dialect = PLAIN
     page_views: tuple[str, ...] = PAGE_VIEWS
     where: str | None = None
     where_columns: tuple[str, ...] = ()
@@ -66,6 +68,10 @@ class TableReader(Reader):
 
         lines = Lines.judged(size, Verdict.ACCEPTED)
         lines.fields = mapped(self.columns, {name: filled(each) for name, each in columns.items()})
+        self.dialect.mend(lines)
+        for name, theirs in self.columns if {"query", "status"} <= set(lines.fields) else ():
+            if theirs[0] in (*DECODED_PATHS, "path"):
+                lines.fields[name] = with_literal_marks(lines[name], lines["query"])
         if "event" in lines.fields:
             sort_events(lines, self.page_views)
         return lines
@@ -82,16 +88,16 @@ class TableReader(Reader):
             raise UsageError(f'where = "{where}" fails on the data; try try_cast.') from None
 
 
-def require_requests(names: Sequence[str], source: Source) -> FieldColumns:
-    mapping = map_columns(tuple(names), source)
+def require_requests(names: Sequence[str], source: Source, dialect: Dialect) -> FieldColumns:
+    mapping = dialect.mapping(names, source)
     if field := lacking(mapping):
         raise DataError(f"is a table in which {advice(field, names, source)}")
     return mapping
 
 
-def table_settings(names: Sequence[str], source: Source) -> dict[str, Any]:
+def table_settings(names: Sequence[str], source: Source, dialect: Dialect) -> dict[str, Any]:
     """The fields of a `TableReader` for a table with these columns."""
-    mapping = require_requests(names, source)
+    mapping = require_requests(names, source, dialect)
     spelled = {plain_name(name): name for name in names}
     where_columns = []
     for name in where_names(source):
@@ -103,8 +109,8 @@ def table_settings(names: Sequence[str], source: Source) -> dict[str, Any]:
         "page_views": source.page_view_events or PAGE_VIEWS,
         "where": source.where,
         "where_columns": tuple(where_columns),
-        # CloudFront also delivers its W3C fields as JSON and Parquet.
-        "time_zone": "UTC" if {"csuristem", "date", "time"} <= set(spelled) else None,
+        "dialect": dialect,
+        "time_zone": dialect.time_zone,
     }
 
 

@@ -9,13 +9,16 @@ import polars as pl
 
 from pipeline.ingest.coded import Coded, rewrite
 from pipeline.ingest.formats.columns import FieldColumns, used_columns
-from pipeline.ingest.formats.reader import Lines, Reader, Verdict, lines_at, mapped, split_lines
+from pipeline.ingest.formats.reader import Lines, Reader, Verdict, lines_at, split_lines
+from pipeline.ingest.formats.values import DECODED_PATHS, encoded_again, mapped
 
 SCAN_FROM_BYTES = 12 << 20
 """Smaller blocks are done before Numba would be loaded."""
 
 SAMPLE_BYTES = 1 << 13
 ADDRESS_AND_PORT = "client_and_port"
+TIME_PIECE = "time+"
+"""Starts the names of the further pieces of the variable `time`."""
 ESCAPE = re.compile(rb"\\(?:x([0-9a-fA-F]{2})|u([0-9a-fA-F]{4})|([\\\"/bfnrtv]))")
 
 
@@ -40,7 +43,10 @@ class Template:
     @cached_property
     def captured(self) -> dict[int, str]:
         first = {slot.name: index for index, slot in reversed(list(enumerate(self.slots)))}
-        return dict(sorted((first[name], name) for name in used_columns(self.mapping)))
+        time_pieces = [name for name in first if name.startswith(TIME_PIECE)]
+        return dict(
+            sorted((first[name], name) for name in used_columns(self.mapping) + time_pieces)
+        )
 
     @cached_property
     def pattern(self) -> str:
@@ -91,6 +97,11 @@ class Template:
                 columns[name] = column.map(lambda value: value.str.strip_chars('"'))
             elif may_escape:
                 columns[name] = column.having(rewrite(column.values, r"\\", _unescape))
+            if name in DECODED_PATHS:
+                columns[name] = columns[name].map(encoded_again)
+        if further := [each for name, each in columns.items() if name.startswith(TIME_PIECE)]:
+            pieces = [pl.lit(each.dense()) for each in (columns["time"], *further)]
+            columns["time"] = Coded.of(pl.select(pl.concat_str(pieces, separator=" ")).to_series())
         verdicts = np.where(fits, Verdict.ACCEPTED, Verdict.MISMATCH).astype(np.uint8)
         return Lines(verdicts, mapped(self.mapping, columns))
 

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import partial
+from zoneinfo import ZoneInfo
 
 import polars as pl
 import pyarrow as pa
@@ -17,6 +19,12 @@ ISO_CLOCK = r"[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}:[0-9]{2}(?:\.[0-9]
 ISO_OFFSET = "(?:Z|[-+][0-9]{2}(?::?[0-9]{2})?)"
 NUMERIC_DATE = r"\b([0-9]{1,2})[/-]([0-9]{1,2})[/-](?:[0-9]{4}|[0-9]{2})\b"
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+ZONE_NAMES = {
+    **{"+0000": "UTC GMT WET", "+0100": "CET WEST BST WAT", "+0200": "CEST EET SAST"},
+    **{"+0300": "EEST MSK", "+0800": "HKT AWST", "+0900": "JST KST", "+1000": "AEST"},
+    **{"+1100": "AEDT", "+1200": "NZST", "+1300": "NZDT", "-0400": "EDT", "-0500": "EST CDT"},
+    **{"-0600": "MDT", "-0700": "MST PDT", "-0800": "PST"},
+}
 SPELLED_OUT = (
     r"(?i)^\[?(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?<a>[0-9]{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?(?<mark>[-/. ]) ?"
@@ -46,6 +54,7 @@ def microseconds(values: pl.Series, reader: Reader, project_zone: str) -> pl.Ser
     if isinstance(values.dtype, pl.Datetime):
         result = _from_datetimes(values, zone)
     else:
+        values = _with_offsets_for_names(values, zone)
         result = pl.Series(dtype=pl.Int64).extend_constant(None, len(values))
         for parse in _parsers(values, reader, zone):
             unread = (result.is_null() & values.is_not_null()).arg_true()
@@ -54,6 +63,17 @@ def microseconds(values: pl.Series, reader: Reader, project_zone: str) -> pl.Ser
             elif len(unread):
                 result = result.scatter(unread, parse(values.gather(unread)))
     return evaluate(result, lambda time: pl.when(time >= EARLIEST_MICROSECOND).then(time))
+
+
+def _with_offsets_for_names(values: pl.Series, zone: str) -> pl.Series:
+    """CET becomes +0100. What the project's zone calls itself goes first: CST and IST are many."""
+    first = next(iter(values.drop_nulls().head(1)), "")
+    if not re.search(r" [A-Z]{3,4}\b", first) or re.search(r"[ A-Z][-+][0-9]", first):
+        return values
+    seasons = (datetime(datetime.now().year, month, 1, tzinfo=ZoneInfo(zone)) for month in (1, 7))
+    offsets = {name: offset for offset, names in ZONE_NAMES.items() for name in names.split()}
+    offsets |= {f"{each:%Z}": f"{each:%z}" for each in seasons if f"{each:%Z}".isalpha()}
+    return values.str.replace_many({f" {name}": f" {offset}" for name, offset in offsets.items()})
 
 
 def _parsers(values: pl.Series, reader: Reader, zone: str) -> Sequence[Callable]:
@@ -87,8 +107,10 @@ def _from_datetimes(times: pl.Series, zone: str) -> pl.Series:
 
 
 def _from_format(values: pl.Series, time_format: str, zone: str) -> pl.Series:
-    times = values.str.to_datetime(time_format, time_unit="us", strict=False, cache=False)
-    return _from_datetimes(times, "UTC" if "%s" in time_format else zone)
+    # Names of zones are offsets by now.
+    spelling = re.sub("%Z|(?<= )(UTC|GMT)", "%#z", time_format)
+    times = values.str.to_datetime(spelling, time_unit="us", strict=False, cache=False)
+    return _from_datetimes(times, "UTC" if re.search("%s|Z|UTC|GMT", spelling) else zone)
 
 
 def _from_number(values: pl.Series, zone: str) -> pl.Series:
