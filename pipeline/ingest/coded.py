@@ -73,7 +73,7 @@ class Coded:
     def patched(self, rows: np.ndarray, patch: "Coded") -> "Coded":
         codes = self.codes.copy()
         codes[rows] = patch.codes + len(self.values)
-        return Coded(codes, pl.concat([self.values, patch.values]))
+        return Coded(codes, pl.concat([self.values.cast(patch.values.dtype), patch.values]))
 
     def blanked(self, is_blank: np.ndarray) -> "Coded":
         if self.is_empty:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from pipeline.attributes.referrers import domain_of
+from pipeline.attributes.sites import domain_of
 from pipeline.ingest.discovery import LogFile, sources_of
 from pipeline.ingest.intake import ingest
 from pipeline.resources import query

@@ -36,6 +36,7 @@ class Columns(Section):
     rsc: Texts = ()
     router_prefetch: Texts = ()
     content_type: Texts = ()
+    disposition: Texts = ()
     accept_language: Texts = ()
     campaign_source: Texts = ()
     campaign_medium: Texts = ()

@@ -59,7 +59,7 @@ def ga4(name="page_view", parameters=(), **members):
 @pytest.fixture(params=["json", "parquet"])
 def export(request, read):
     if request.param == "json":
-        return lambda *rows: read(*map(json.dumps, rows))
+        return lambda *rows: read(*map(json.dumps, rows), "")
     return lambda *rows: read(pl.DataFrame(rows))
 
 

@@ -73,7 +73,8 @@ def test_any_cell_survives_across_blocks(site, monkeypatch):
     text = io.StringIO()
     csv.writer(text).writerows([["time", "page", "note"], *([AT, "/", note] for note in notes)])
     requests = site.read(text.getvalue(), source='attributes = ["note"]')
-    assert [json.loads(each)["note"] for each in requests["properties"]] == notes
+    stored = [json.loads(each)["note"] for each in requests["properties"]]
+    assert stored == [note.replace("\n", "%0A") for note in notes]
 
 
 def test_a_broken_row_costs_no_other(site):

@@ -2,7 +2,7 @@
 
 import re
 
-from pipeline.ingest.formats.columns import REQUEST_HEADERS
+from pipeline.ingest.formats.columns import REQUEST_HEADERS, RESPONSE_HEADERS
 from pipeline.ingest.formats.dialect import Dialect
 from pipeline.ingest.formats.members import FIRST
 from pipeline.ingest.formats.reader import Lines, Verdict
@@ -36,7 +36,7 @@ CADDY = Dialect(
     # A login, which people may share.
     ignored=("user_id",),
     late_paths=(
-        ("resp_headers", "Content-Type", FIRST),
+        *(("resp_headers", header, FIRST) for header in RESPONSE_HEADERS),
         *(("request", "headers", header, FIRST) for header in REQUEST_HEADERS),
     ),
     time_zone="UTC",

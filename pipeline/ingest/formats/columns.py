@@ -17,6 +17,7 @@ REQUEST_HEADERS = (
     *("Sec-Purpose", "Purpose", "X-Sec-Purpose", "Sec-Fetch-Dest", "Sec-Fetch-Mode"),
     *("Turbo-Frame", "Rsc", "Next-Router-Prefetch"),
 )
+RESPONSE_HEADERS = ("Content-Type", "Content-Disposition")
 
 
 def _header(*names: str) -> str:
@@ -64,6 +65,8 @@ OBVIOUS_NAMES = {
     "router_prefetch": _header("Next-Router-Prefetch"),
     "content_type": "sent_http_content_type sc_content_type downstream_content_type "
     "resp_headers_content_type response_content_type",
+    "disposition": "sent_http_content_disposition downstream_content_disposition "
+    "resp_headers_content_disposition response_headers_content_disposition",
     "accept_language": _header("Accept-Language"),
     "campaign_source": "utm_source arg_utm_source",
     "campaign_medium": "utm_medium arg_utm_medium",
