@@ -120,10 +120,14 @@ class Builder:
                 for name in (pieces[0] if pieces else ())
             }
             for table in step.checked:
-                job.check(table, job.files(table))
+                if table in RECORD_TABLES:
+                    job.check(table, job.files(table))
             step.build(job)
-            for table in checked_tables(step)[len(step.checked) :]:
-                job.check(table, [job.path(table)])
+            for table in checked_tables(step):
+                if table in step.outputs:
+                    job.check(table, [job.path(table)])
+                elif table not in RECORD_TABLES:
+                    job.check_unstored(table, step.outputs)
             if has_checks(step):
                 job.write(CHECKS, [asdict(check) for check in job.checks])
                 job.path(CHECKS).rename(job.path(checks_name(step)))

@@ -4,9 +4,9 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,8 @@ from duckdb import DuckDBPyConnection
 
 from pipeline.engine.step import Shard
 from pipeline.errors import UsageError
-from pipeline.quality.checks import Check, check_table
+from pipeline.quality.checks import check_table, check_view
+from pipeline.quality.results import Check
 from pipeline.resources import query
 from pipeline.settings import Settings
 from pipeline.warehouse.contracts import contract, table_names
@@ -110,6 +111,15 @@ class Job:
 
     def check(self, table: str, files: Sequence[Path]) -> None:
         self.checks += check_table(self.connection, contract(table), files, self.settings)
+
+    def check_unstored(self, table: str, outputs: Sequence[str]) -> None:
+        """Check the view as the day's own inputs and these new outputs will make it."""
+        files = {name: self.files(name, [self.day]) for name in self.inputs}
+        files |= {name: [self.path(name)] for name in outputs}
+        with self.connection.cursor() as connection:
+            inputs = {name: {self.day: paths} for name, paths in files.items()}
+            view = partial(replace(self, inputs=inputs, connection=connection).view, table)
+            self.checks += check_view(connection, contract(table), view, self.settings)
 
     def view(self, name: str) -> str:
         """Make one input or view known to `connection`, and give its name."""

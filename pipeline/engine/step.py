@@ -103,7 +103,7 @@ class Step:
     sql: tuple[str, ...] = ()
     """The folders of sql/ that it may run. Editing a query there rebuilds the step."""
     checked: tuple[str, ...] = ()
-    """Tables of the record that are checked before it builds."""
+    """Tables of the record, checked before it builds, and views, checked before it publishes."""
     warns: bool = False
     """Whether it adds to `job.checks` by itself."""
     lasting: tuple[str, ...] = ()
