@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from typing import Literal
 
-from pipeline.report.wording import long_day, span
+from pipeline.report.wording import long_day, short_day, span
 
 Kind = Literal["day", "week", "month", "range"]
 PAGE_NAMES: dict[Kind, str] = {"day": "%Y-%m-%d", "week": "%G-W%V", "month": "%Y-%m"}
@@ -41,6 +41,11 @@ class Period:
         if self.kind == "range":
             return f"{self.first}..{self.last}"
         return self.first.strftime(PAGE_NAMES[self.kind])
+
+    @property
+    def short_title(self) -> str:
+        short = {"day": short_day(self.first), "week": f"Week {self.first.isocalendar().week}"}
+        return short.get(self.kind, self.title)
 
     @property
     def title(self) -> str:

@@ -1,13 +1,12 @@
-"""How well the champion ranks any set of landings."""
+"""How well the champion ranks landings, where there are enough of them to say."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from pipeline.models.metrics import Contest
-from pipeline.report.scored import ScoredLandings
-from pipeline.report.summary import Row
+from pipeline.models.metrics import Evaluation
+from pipeline.report.totals import Row
 
 FEWEST_OF_AN_OUTCOME = 10
 
@@ -22,7 +21,7 @@ class Ranking:
 
 
 def stated_ranking(metrics: Row | None) -> Ranking | None:
-    """From a row of `metrics`, unless it has too few clicks or leaves to mean anything."""
+    """From a row of `metrics`, unless it has too few of either outcome to mean anything."""
     if not metrics or metrics.get("status") == "base_rate":
         return None
     if min(metrics["clicks"], metrics["landings"] - metrics["clicks"]) < FEWEST_OF_AN_OUTCOME:
@@ -30,14 +29,16 @@ def stated_ranking(metrics: Row | None) -> Ranking | None:
     return Ranking(metrics["auc"], metrics["auc_low"], metrics["auc_high"])
 
 
-def judged(rows: ScoredLandings) -> tuple[Ranking | None, Curves]:
-    scored = np.flatnonzero(~np.isnan(rows.probability))
-    scored = scored[np.argsort(rows.visitors[scored], kind="stable")]
-    probability = rows.probability[scored]
-    log_odds = np.log(probability / (1 - probability)).astype(np.float16)
-    contest = Contest({"champion": log_odds}, rows.clicked[scored], rows.visitors[scored])
-    ranking = stated_ranking(contest.metrics("champion", threshold=0.5))
-    return ranking, curves_from(contest.tallies["champion"].curves() if ranking else [])
+def judged(
+    probability: np.ndarray, reached: np.ndarray, visitors: np.ndarray
+) -> tuple[Ranking | None, Curves]:
+    """Landings without a score have NaN, and are left out."""
+    scored = ~np.isnan(probability)
+    if min(reached[scored].sum(), (~reached[scored]).sum()) < FEWEST_OF_AN_OUTCOME:
+        return None, {}
+    evaluation = Evaluation({"champion": probability[scored]}, reached[scored], visitors[scored])
+    figures: Row = evaluation.auc("champion")
+    return Ranking(**figures), curves_from(evaluation.curves("champion"))
 
 
 def curves_from(points: Iterable[Row]) -> Curves:

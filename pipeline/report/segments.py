@@ -75,7 +75,13 @@ def _segments(
         # They are searched afresh for each report, so none is newer than another.
         patterns = [replace(one, status="holding") if one.status == "new" else one for one in found]
         size = round(len(rows) * today.scale)
-        return Segment(value, size, float(rows.clicked.mean()), judged(rows)[0], patterns)
+        return Segment(
+            value,
+            size,
+            float(rows.clicked.mean()),
+            judged(rows.probability, rows.clicked, rows.visitors)[0],
+            patterns,
+        )
 
     others = np.ones(len(trial.rows), bool)
     for item in trial.rows.commonest(attribute, MOST_SEGMENTS):

@@ -1,9 +1,25 @@
 """Numbers, days and lists as a reader expects them. An unknown figure is a dash."""
 
+import unicodedata
 from collections.abc import Sequence
 from datetime import date
+from itertools import groupby
 
 UNKNOWN = "–"
+LONGEST_TEXT = 70
+RIGHT_TO_LEFT = {"R", "AL", "AN", "RLE", "RLO", "RLI"}
+VERBS = {
+    "click": "click",
+    "download": "download",
+    "subscribe": "subscribe",
+    "contact": "get in touch",
+    "checkout": "check out",
+    "signup": "sign up",
+    "basket": "add to the basket",
+    "cart": "add to the cart",
+    "purchase": "buy",
+    "order": "order",
+}
 
 
 def count(value: float | None) -> str:
@@ -58,3 +74,38 @@ def span(first: date, last: date) -> str:
         return short_day(first)
     is_one_month = first.replace(day=1) == last.replace(day=1)
     return f"{first.day if is_one_month else short_day(first)} to {short_day(last)}"
+
+
+def spans(days: Sequence[date]) -> str:
+    """Runs of consecutive days, as in "3 Nov and 21 to 23 Nov"."""
+    runs = groupby(enumerate(days), lambda one: one[1].toordinal() - one[0])
+    return listed([span(run[0][1], run[-1][1]) for run in (list(run) for _, run in runs)])
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def money(value: float | None) -> str:
+    """Without a currency, which the logs do not state."""
+    return UNKNOWN if value is None else f"{value:,.{0 if abs(value) >= 100 or not value else 2}f}"
+
+
+def goal_noun(goal: str) -> str:
+    """As in "the purchase rate"."""
+    return goal.replace("_", " ")
+
+
+def goal_verb(goal: str) -> str:
+    """As in "more likely to buy"."""
+    known = VERBS.get(goal.replace("_", "").replace("-", "").removeprefix("addto"))
+    return known or f"reach “{goal_noun(goal)}”"
+
+
+def log_text(text: str, longest: int = LONGEST_TEXT) -> str:
+    """Text from a log, fit to stand in a sentence: short, and with a direction of its own."""
+    text = text if len(text) <= longest else f"{text[: longest - 21]}…{text[-20:]}"
+    is_right_to_left = not RIGHT_TO_LEFT.isdisjoint(map(unicodedata.bidirectional, text))
+    return (
+        f"\N{LEFT-TO-RIGHT ISOLATE}{text}\N{POP DIRECTIONAL ISOLATE}" if is_right_to_left else text
+    )

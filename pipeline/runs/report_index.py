@@ -1,14 +1,18 @@
 """Keeping reports/index.html in step with the days."""
 
 import json
+from datetime import date
+from typing import Any
 
 import xxhash
 
 from pipeline.engine.planner import Planner
-from pipeline.steps.reports import REPORT
+from pipeline.report.periods import PAGE_NAMES, Period
+from pipeline.steps.reports import outputs_of
 from pipeline.warehouse.layout import Output
 
 INDEX_KEY = "index.html"
+OTHER_PAGES = ("experiment-", "compare-")
 
 
 def write_index(planner: Planner) -> None:
@@ -17,15 +21,24 @@ def write_index(planner: Planner) -> None:
     if not statuses:
         reports.delete(INDEX_KEY)
         return
-    files = {day: planner.file(Output("headline.json"), day) for day in planner.calendar.days}
-    digests = {day: file.digest for day, file in files.items() if file}
-    signature = xxhash.xxh3_128_hexdigest(repr((REPORT.revision, statuses, digests)).encode())
+    files = {
+        Period.around(day, kind): (day, file.digest)
+        for day in planner.calendar.days
+        for kind in PAGE_NAMES
+        if (file := planner.file(Output(outputs_of(kind)[2]), day))
+    }
+    others = sorted(n for n in reports.names() if n.startswith(OTHER_PAGES) and n.endswith(".html"))
+    signature = xxhash.xxh3_128_hexdigest(repr((statuses, files, others)).encode())
     if signature.encode() in (reports.read(INDEX_KEY) or b""):
         return
     from pipeline.report.index import IndexDay, index_html
 
-    headlines = {}
-    for day in digests:
-        headlines[day] = json.loads(planner.stored_files("headline.json", day)[0].read_bytes())
-    days = [IndexDay(one.day, one.state, one.reason, headlines.get(one.day)) for one in statuses]
-    reports.write(INDEX_KEY, index_html(days, signature).encode())
+    def headline(period: Period, day: date) -> Any:
+        return json.loads(planner.stored_files(outputs_of(period.kind)[2], day)[0].read_bytes())
+
+    headlines = {period: headline(period, day) for period, (day, _) in files.items()}
+    days = [
+        IndexDay(one.day, one.state, one.reason, headlines.get(Period.around(one.day, "day")))
+        for one in statuses
+    ]
+    reports.write(INDEX_KEY, index_html(days, signature, headlines, others).encode())

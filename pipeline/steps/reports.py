@@ -1,74 +1,109 @@
-"""The daily report. A step cannot read its own earlier days, so each day is first boiled down."""
+"""The reports. Each day is boiled down to totals, from which days, weeks and months are told."""
 
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 
-from pipeline.engine.step import Calendar, Needs, Step
+from pipeline.engine.step import LONGEST_GAP, Calendar, Needs, Step
+from pipeline.report.periods import PAGE_NAMES, Kind, Period
 from pipeline.report.sections import sections_of
+from pipeline.report.totals import FEWEST_VISITORS
 from pipeline.settings import Settings
+from pipeline.steps import findings
 
 if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
-SUMMARISED = ("traffic", "rejects", "sessions", "landings", "predictions", "metrics", "patterns")
-SHOWN = (
-    "landings",
-    "predictions",
-    "metrics",
-    "comparisons",
-    "curves",
-    "next_page_paths",
-    "next_page_exits",
-    "next_page_rules",
-    "next_page_metrics",
+HISTORY_DAYS = 21
+TOTALLED = (
+    *("traffic", "rejects", "sessions", "landings", "outcomes"),
+    *("goal_days", "predictions", "metrics", "checks"),
 )
 
 
-def _summary_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    return Needs({name: [day] for name in SUMMARISED}, ("attributes", "model"))
+def fewest_visitors(settings: Settings) -> int:
+    """Totals and pages outlive an expiry, which waits until they are fresh."""
+    return 1 if settings.privacy.retention_days is None else FEWEST_VISITORS
 
 
-def _report_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
+def _totals_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
     return Needs(
-        inputs={name: [day] for name in (*SHOWN, "checks")}
-        | {
-            name: calendar.window(day, back + 1)
-            for section in sections_of("day")
-            for name, back in section.inputs.items()
-        },
-        sections=("attributes", "goal", "model", "sessions", "timezone"),
-        facts={"is_provisional": calendar.is_provisional(day, settings)},
+        inputs={name: [day] for name in TOTALLED},
+        sections=("attributes", "model", "timezone"),
+        facts={"fewest_visitors": fewest_visitors(settings), "goals": settings.goal_names},
     )
 
 
-def _summarise(job: "Job") -> None:
-    from pipeline.steps.report_summaries import summarise_day
+def _report_needs(kind: Kind, settings: Settings, calendar: Calendar, day: date) -> Needs:
+    period = Period.around(day, kind)
+    days = calendar.around(day, (day - period.first).days)
+    looks_back = {"totals.json": HISTORY_DAYS}
+    for section in sections_of(kind):
+        looks_back |= {k: max(n, looks_back.get(k, 0)) for k, n in section.inputs.items()}
+    # A month is compared with the whole month before.
+    least = 31 if kind == "month" else 0
+    later = calendar.around(day, -1, LONGEST_GAP.days)
+    return Needs(
+        inputs={
+            name: [*calendar.before(period.first, back and max(back, least)), *days]
+            for name, back in looks_back.items()
+        },
+        sections=("attributes", "goal", "goals", "model", "sessions", "timezone"),
+        facts={
+            "provisional_days": [
+                str(one) for one in days if calendar.is_provisional(one, settings)
+            ],
+            "next_day": str(later[0]) if later else None,
+            "fewest_visitors": fewest_visitors(settings),
+        },
+    )
 
-    summarise_day(job)
+
+def _ends_period(kind: Kind, calendar: Calendar, day: date) -> bool:
+    return calendar.around(day, 0, (Period.around(day, kind).last - day).days)[-1:] == [day]
 
 
-def _report(job: "Job") -> None:
+def _total(job: "Job") -> None:
+    from pipeline.steps.report_totals import total_day
+
+    total_day(job)
+
+
+def _report(kind: Kind, job: "Job") -> None:
     from pipeline.steps.report_writing import write_report
 
-    write_report(job)
+    write_report(job, kind, *outputs_of(kind))
 
 
-SUMMARY = Step(
-    "day_summary",
+def outputs_of(kind: Kind) -> tuple[str, str, str]:
+    """The page, its JSON and its headline."""
+    prefix = "" if kind == "day" else f"{kind}_"
+    return f"{prefix}report.html", f"{prefix}report.json", f"{prefix}headline.json"
+
+
+def _report_step(kind: Kind) -> Step:
+    page, figures, _ = outputs = outputs_of(kind)
+    tables = ("pattern_results",) if kind == "day" else ()
+    return Step(
+        page.removesuffix(".html"),
+        "report",
+        outputs + tables,
+        partial(_report_needs, kind),
+        partial(_report, kind),
+        sql=("report",),
+        lasting=outputs + tables,
+        occurs=partial(_ends_period, kind),
+        pages={page: f"{PAGE_NAMES[kind]}.html", figures: f"{PAGE_NAMES[kind]}.json"},
+    )
+
+
+TOTALS = Step(
+    "totals",
     "report",
-    ("day_summary.json", "kept_landings"),
-    _summary_needs,
-    _summarise,
-    sql=("report",),
-    lasting=("day_summary.json",),
+    ("totals.json", "segment_totals"),
+    _totals_needs,
+    _total,
+    sql=("marts",),
+    lasting=("totals.json", "segment_totals"),
 )
-REPORT = Step(
-    "report",
-    "report",
-    ("report.html", "report.json", "headline.json", "pattern_results"),
-    _report_needs,
-    _report,
-    lasting=("report.html", "report.json", "headline.json", "pattern_results"),
-    pages={"report.html": "%Y-%m-%d.html", "report.json": "%Y-%m-%d.json"},
-)
-STEPS = (SUMMARY, REPORT)
+STEPS = (TOTALS, *findings.STEPS, *map(_report_step, PAGE_NAMES))

@@ -10,8 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from pipeline.report.patterns import Trial
 from pipeline.report.scored import ScoredLandings
-from pipeline.report.summary import Finding
-from tests.report.builders import TODAY, YESTERDAY, summary
+from pipeline.report.summary import Finding, Summary
+from tests.report.builders import TODAY, YESTERDAY
 
 PHONES = Finding("clickers", ("device=phone",), 2.0)
 
@@ -29,7 +29,7 @@ def landings(clicked, visitors=None, addresses=None, **attributes):
 
 
 def tried(rows, *findings):
-    return Trial(rows, summary()).results({YESTERDAY: findings})
+    return Trial(rows, Summary(TODAY, 2400, 600, 2400, [])).results({YESTERDAY: findings})
 
 
 def social(report):

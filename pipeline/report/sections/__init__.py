@@ -1,7 +1,9 @@
 """The sections of a page, in order. Each is a module here, with a template of the same name.
 
 The module's `build(evidence)` returns the section's figures. They become keys of the page's JSON,
-and the template finds them in `report`. Planning reads this list, so it imports none of them.
+and every template finds them in `report`. Three keys are shared: the lists `causes` and
+`to_look_at`, and the dict `answers`. `charts` goes only to the section's own template. Planning
+reads this list, so it imports none of the modules.
 """
 
 from collections.abc import Mapping
@@ -13,18 +15,28 @@ from pipeline.report.periods import Kind
 class Section(NamedTuple):
     name: str
     title: str
-    inputs: Mapping[str, int]
-    """The outputs that it reads: for the period's days, and so many days with data before them."""
-    periods: tuple[Kind, ...] = ("day", "week", "month")
+    """In the page's menu."""
+    inputs: Mapping[str, int] = {}
+    """What it reads besides `totals.json`, and of how many days with data before the period."""
+    periods: tuple[Kind, ...] = ("day", "week", "month", "range")
 
+
+DAY: tuple[Kind, ...] = ("day",)
+SCORES = {"metrics": 0, "comparisons": 0, "curves": 0, "outcomes": 21, "predictions": 21}
+NEXT_PAGES = {f"next_page_{name}": 0 for name in ("paths", "exits", "rules", "metrics")}
+FINDINGS = {"day_summary.json": 21, "kept_landings": 21, "landings": 0, "predictions": 0}
 
 SECTIONS = (
-    Section(
-        "findings",
-        "Findings",
-        {"day_summary.json": 21, "kept_landings": 21, "landings": 0, "predictions": 0},
-        ("day",),
-    ),
+    Section("overview", ""),
+    Section("reading", "Pages"),
+    Section("sources", "Sources"),
+    Section("funnel", "Funnel"),
+    Section("findings", "Findings", FINDINGS, DAY),
+    Section("changes", "Changes", {"segment_totals": 7}),
+    Section("models", "Models", SCORES, DAY),
+    Section("next_pages", "Next pages", NEXT_PAGES, DAY),
+    Section("data", "Data"),
+    Section("checks", "", {"checks": 0}, DAY),
 )
 
 

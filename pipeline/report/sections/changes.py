@@ -1,0 +1,174 @@
+"""What changed by more than noise, and who is behind it."""
+
+from collections.abc import Callable, Iterator
+
+from markupsafe import Markup
+
+from pipeline.report.causes import Cause
+from pipeline.report.charts import bar_chart
+from pipeline.report.comparison import Change
+from pipeline.report.evidence import Evidence, Row
+from pipeline.report.faults import Fault
+from pipeline.report.pages import group_words
+from pipeline.report.wording import (
+    capitalised,
+    compact,
+    count,
+    goal_noun,
+    goal_verb,
+    listed,
+    money,
+    percent,
+    short_day,
+)
+
+FIGURES: dict[str, Callable[[float | None], str]] = {
+    "landings": count,
+    "rate": percent,
+    "value": money,
+}
+LARGE_PART = 0.3
+MOST_LABELS = 7
+
+
+def build(evidence: Evidence) -> Row:
+    changes = {
+        goal: {figure: getattr(comparison, figure) for figure in FIGURES}
+        for goal, comparison in evidence.comparisons.items()
+    }
+    first = changes[evidence.goals[0]]
+    # Goals mostly share their landings, so those are told once.
+    told = [(evidence.goals[0], "landings", first["landings"])] + [
+        (goal, figure, changes[goal][figure]) for goal in changes for figure in ("rate", "value")
+    ]
+    causes = [_causes(*one) for one in told]
+    return {
+        "baseline": evidence.baseline,
+        "days_compared": [day.day for day in evidence.sides.after],
+        "hours_compared": evidence.hours_compared,
+        "changes": changes,
+        "landings": first["landings"],
+        "click_rate": first["rate"],
+        "causes": [cause for found in causes for cause in found],
+        "mix": [_mix_shift(cause) for cause in first["rate"].causes if cause.kind == "mix"],
+        "answers": {"change": list(_answer(evidence, told, causes))},
+        "charts": _charts(evidence),
+    }
+
+
+def _answer(
+    evidence: Evidence, told: list[tuple[str, str, Change]], causes: list[list[Fault]]
+) -> Iterator[str]:
+    outages = [(d, f) for d, found in evidence.faults.items() for f in found if f.kind == "outage"]
+    for day, fault in outages:
+        yield fault.title if evidence.period.kind == "day" else f"{short_day(day)}: {fault.title}"
+    steady = []
+    for (goal, figure, change), found in zip(told, causes, strict=True):
+        name = _name(goal, figure, evidence.hours_compared)
+        titles = [cause.title for cause in found]
+        if change.moved:
+            yield " ".join([_move(evidence, name, change, FIGURES[figure]), *titles])
+        elif titles:
+            yield " ".join(titles)
+        elif change.verdict == "noise":
+            steady.append(name)
+    has_moved = any(change.moved for *_, change in told)
+    if has_moved and evidence.has_holes and not outages:
+        yield "Look at the data first: its holes can move these figures."
+    if has_moved or outages or any(causes):
+        return
+    if steady:
+        yield f"Nothing beyond noise. {capitalised(listed(steady))} stayed within the usual range."
+    elif evidence.baseline:
+        yield "It is too early to tell."
+    else:
+        yield f"There is no earlier {evidence.period.kind} yet."
+
+
+def _name(goal: str, figure: str, hours: int) -> str:
+    if figure == "landings":
+        return "the number of landings" + (f" before {hours:02}:00" if hours < 24 else "")
+    return f"the {goal_noun(goal)} {figure}"
+
+
+def _move(
+    evidence: Evidence, name: str, change: Change, show: Callable[[float | None], str]
+) -> str:
+    by = "" if change.change is None else f" by {percent(abs(change.change), 0)}"
+    verb = "rose" if change.verdict == "up" else "fell"
+    usual = "a usual " if evidence.period.kind == "day" else ""
+    return (
+        f"{capitalised(name)} {verb}{by}, to {show(change.value)} from {usual}{show(change.usual)}."
+    )
+
+
+def _causes(goal: str, figure: str, change: Change) -> list[Fault]:
+    """The named groups that matter, in words. A value has the groups of its rate."""
+    if figure == "value":
+        return [_value_cause(change)] if change.causes else []
+    large = [c for c in change.causes if c.items and (c.share >= LARGE_PART or not change.moved)]
+    if change.causes and not large and figure == "rate":
+        detail = "Look for something that touches everyone: the site, the logging or the calendar."
+        return [Fault("general", "No one group of visitors accounts for it.", detail)]
+    return [_in_words(goal, cause, change) for cause in large]
+
+
+def _in_words(goal: str, cause: Cause, change: Change) -> Fault:
+    who = f"visitors {group_words(cause.items)}"
+    part = "all" if cause.share > 0.9 else percent(cause.share, 0)
+    detail = f"That accounts for {part} of the change." if change.moved else ""
+    if cause.kind == "volume":
+        title = (
+            f"{capitalised(who)} landed {count(cause.after)} times, against {count(cause.before)}."
+        )
+        return Fault("volume", title, detail)
+    if cause.kind == "mix":
+        shares = f"{percent(cause.after, 0)} of the landings, against {percent(cause.before, 0)}"
+        return Fault("mix", f"The mix changed: {who} made {shares}.", detail)
+    return Fault(
+        "behaviour",
+        f"{capitalised(who)} became {'more' if cause.effect > 0 else 'less'} likely to "
+        f"{goal_verb(goal)}: {percent(cause.after)}, against {percent(cause.before)}.",
+        f"They made {percent(cause.landings_share, 0)} of the landings. {detail}".strip(),
+    )
+
+
+def _value_cause(change: Change) -> Fault:
+    words = {
+        "volume": "the number of landings",
+        "mix": "who came",
+        "rate": "the value of a landing",
+    }
+    shares = {kind: sum(c.share for c in change.causes if c.kind == kind) for kind in words}
+    kind = max(shares, key=lambda kind: shares[kind])
+    parts = ", ".join(f"{name} {percent(share, 0)}" for name, share in shares.items())
+    title = f"That is mostly a change in {words[kind]}."
+    return Fault({"rate": "general"}.get(kind, kind), title, f"Shares of the change: {parts}.")
+
+
+def _mix_shift(cause: Cause) -> Row:
+    item = " and ".join(cause.items)
+    return {"item": item, "usual_share": cause.before, "share": cause.after, "effect": cause.effect}
+
+
+def _charts(evidence: Evidence) -> dict[str, Markup]:
+    """A period's landings and each goal's rate, day by day."""
+    if len(evidence.days) < 2:
+        return {}
+    known, days = {day.day: day for day in evidence.days}, evidence.period.days
+    labels = [f"{day:%a}" if evidence.period.kind == "week" else short_day(day) for day in days]
+
+    def chart(title: str, goal: str, figure: str, show: Callable[[float], str]) -> Markup:
+        goals = [known[day].goal(goal) if day in known else None for day in days]
+        is_hidden = [not one or (one.untracked and figure == "rate") for one in goals]
+        heights = [
+            None if no else getattr(one, figure) for one, no in zip(goals, is_hidden, strict=True)
+        ]
+        step = -(-len(days) // MOST_LABELS)
+        return bar_chart(title, labels, {title: heights}, y_format=show, label_every=step)
+
+    wanted = {"Landings": (evidence.goals[0], "landings", compact)} | {
+        f"{capitalised(goal_noun(goal))} rate": (goal, "rate", lambda share: f"{100 * share:.3g}%")
+        for goal in evidence.goals
+    }
+    return {title: chart(title, *how) for title, how in wanted.items()}

@@ -1,0 +1,107 @@
+"""Boiling a day down to totals. Those of each goal are exact; a busy day's lists are estimates."""
+
+from collections import Counter, defaultdict
+from dataclasses import asdict
+from typing import Any
+
+from pipeline.attributes.choice import bins_of
+from pipeline.attributes.names import HISTORY, PREFIX, attribute_name
+from pipeline.engine.job import Job
+from pipeline.report.evidence import rows_in
+from pipeline.report.ranking import stated_ranking
+from pipeline.report.totals import FEWEST_VISITORS, DayTotals, GoalTotals, Row
+
+SAMPLED_VISITS = 50_000
+SMALLEST_SHARE = 0.005
+# The calendar's would "explain" any change between days, and history drifts in a young warehouse.
+LEFT_OUT = {
+    "weekend",
+    "holiday",
+    "day_phase",
+    "hour",
+    "brand",
+    "network",
+    "referrer_path",
+    "city",
+} | (set(HISTORY) - {"earlier_visits"})
+
+
+def total_day(job: Job) -> None:
+    visits: Counter[str | None] = Counter()
+    landings_by_hour = [0] * 24
+    for row in job.select("marts/visit_totals").to_pylist():
+        visits[row["bot_reason"]] += row["sessions"]
+        landings_by_hour[row["clock_hour"]] += 0 if row["bot_reason"] else row["landings"]
+    # Visitor ids are a keyed hash, so a range of them is a random sample.
+    share = min(1.0, SAMPLED_VISITS / max(visits[None], 1))
+    sample = {"last_visitor": int(share * 2**63) - 1}
+    lists = sample | {"scale": 1 / share, "fewest_visitors": job.facts["fewest_visitors"]}
+    ignored = {attribute_name(name.removeprefix(PREFIX)) for name in job.settings.model.ignore}
+    job.keep("marts/landing_items", left_out=[*LEFT_OUT, *bins_of(job.settings)], **sample)
+    rejects = job.select("marts/reject_totals").to_pylist() if job.days("rejects") else []
+    failed = rows_in(job.files("checks"), passed=False)
+    goals = _goals(job, sample, failed)
+    totals = DayTotals(
+        day=job.day,
+        **_traffic(rows_in(job.files("traffic"))),
+        **job.select("marts/people_totals", **sample).to_pylist()[0],
+        landings_by_hour=landings_by_hour,
+        visits=visits[None],
+        bots={reason: count for reason, count in visits.most_common() if reason},
+        goals=goals,
+        rejected=max((row.pop("all_lines") for row in rejects), default=0),
+        rejects=rejects,
+        failed_checks=[
+            {name: row[name] for name in ("table_name", "expectation", "detail")}
+            for row in failed
+            if not any(goal.untracked in row["detail"] for goal in goals.values() if goal.untracked)
+        ],
+        sampled_share=share,
+        pages=job.select("marts/page_totals", **lists).to_pylist(),
+        sources=job.select("marts/source_totals", **lists).to_pylist(),
+    )
+    job.write_json("totals.json", {k: v for k, v in asdict(totals).items() if k != "day"})
+    segments = job.select(
+        "marts/segment_totals",
+        **lists | {"fewest_visitors": FEWEST_VISITORS},
+        smallest_share=SMALLEST_SHARE,
+        too_fine=["referrer_kind", *ignored],
+    )
+    job.write("segment_totals", segments)
+
+
+def _traffic(rows: list[Row]) -> dict[str, Any]:
+    servers: dict[str, list[int]] = defaultdict(lambda: [0] * 24)
+    kinds: Counter[str] = Counter()
+    errors = [0] * 24
+    for row in rows:
+        servers[row["server"]][row["hour"]] += row["requests"]
+        kinds[row["kind"]] += row["requests"]
+        errors[row["hour"]] += row["server_errors"]
+    return {
+        "requests_by_server": dict(sorted(servers.items())),
+        "requests_by_kind": dict(kinds.most_common()),
+        "server_errors_by_hour": errors,
+    }
+
+
+def _goals(job: Job, sample: dict[str, int], failed: list[Row]) -> dict[str, GoalTotals]:
+    names = job.settings.goal_names
+    counted = {
+        row.pop("goal"): row for row in job.select("marts/goal_totals", **sample).to_pylist()
+    }
+    pairs = job.select("marts/goal_pairs", **sample).to_pylist() if len(names) > 1 else []
+    goals = {}
+    for name in names:
+        champions = rows_in(job.files("metrics", goal=name), model="champion")
+        ranking = stated_ranking(champions[0]) if champions else None
+        # A rare goal that nobody has met yet is not tracked either, but raises no warning.
+        warnings = " ".join(row["detail"] for row in failed)
+        lapses = rows_in(job.files("goal_days", goal=name), is_tracked=False)
+        goals[name] = GoalTotals(
+            **counted.get(name, {}),
+            also_reached={row["other_goal"]: row["share"] for row in pairs if row["goal"] == name},
+            untracked=next((row["reason"] for row in lapses if row["reason"] in warnings), None),
+            ranking=vars(ranking) if ranking else None,
+        )
+    return goals
