@@ -6,10 +6,13 @@ landings that have no value are `device=(missing)`.
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 
-from pipeline.attributes.names import HISTORY, PREFIX
+from pipeline.attributes.names import HISTORY, NUMBER, PREFIX
 from pipeline.warehouse.database import literal
+
+Row = Mapping[str, str | None]
+"""One landing's attributes, by name. One that is left out is missing."""
 
 MISSING = "(missing)"
 RANGE = re.compile(r"(\w+) in \[(\S+), (\S+)\)")
@@ -126,6 +129,18 @@ def in_words(name: str) -> str:
     if value == MISSING:
         return ABSENCES.get(attribute, f"with no {noun}")
     return PHRASES.get(name) or PHRASES.get(attribute, f"with {noun} {{}}").format(value)
+
+
+def item_test(item: str) -> Callable[[Row], bool]:
+    """Whether the item holds of one landing."""
+    name = attribute_of(item)
+    if not (span := RANGE.fullmatch(item)):
+        value = None if item == missing_item(name) else item.partition("=")[2]
+        return lambda row: row.get(name) == value
+    low, high = map(float, span.groups()[1:])
+    return lambda row: bool(
+        (text := row.get(name)) and re.match(NUMBER, text) and low <= float(text) < high
+    )
 
 
 def sql_condition(items: Iterable[str]) -> str:

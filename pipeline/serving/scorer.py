@@ -1,0 +1,105 @@
+"""Scoring one visit, at its landing or later, for each goal."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from pipeline.engine.planner import Planner
+from pipeline.models.names import STORED
+from pipeline.serving.arrivals import Arrivals, Landing, LaterAction, state_file
+from pipeline.serving.goal_models import GoalModels, model_days, no_model, read_models, require_goal
+from pipeline.serving.messages import Answer, NextPage, Request, Score
+from pipeline.warehouse.layout import Output
+
+MOST_REASONS = 5
+LEAST_EFFECT = 0.005
+
+
+class Succession(NamedTuple):
+    """As in the daily job, a landing is scored by models that did not learn from its day."""
+
+    newest_day: date
+    after: GoalModels
+    until: GoalModels
+
+
+def stored_versions(planner: Planner) -> list[object]:
+    """Changes whenever a scorer made now would read other files."""
+    return [state_file(planner)] + [
+        planner.file(Output(STORED, goal), day)
+        for goal in planner.project.settings.goal_names
+        for day in model_days(planner, goal)
+    ]
+
+
+class Scorer:
+    """With `last_day`, every request gets the models of that day, or of the last before it."""
+
+    def __init__(self, planner: Planner, last_day: date | None = None) -> None:
+        self._project, self._last_day = planner.project, last_day
+        self.arrivals = Arrivals(planner)
+        self.goals: dict[str, Succession] = {}
+        for goal in planner.project.settings.goal_names:
+            days = model_days(planner, goal, last_day)
+            if newest := read_models(planner, goal, days):
+                earlier = None if last_day else read_models(planner, goal, days[1:])
+                self.goals[goal] = Succession(days[0], newest, earlier or newest)
+
+    def fall_back_on(self, former: "Scorer") -> None:
+        """Keep its models for the goals whose own are being rebuilt, or were lost."""
+        known = former.goals | self.goals
+        self.goals = {g: known[g] for g in self._project.settings.goal_names if g in known}
+
+    def score(self, request: Request) -> Answer:
+        landing = self.arrivals.landing(request)
+        later = self.arrivals.later(landing, request.then) if request.then else ()
+        scores, model_day = {}, date.min
+        for goal in request.goals or self.goals or self._project.settings.goal_names:
+            models = self.models(goal, landing.day)
+            scores[goal] = self._score(goal, models, landing, later, request.explain)
+            model_day = max(model_day, models.day)
+        answer: Answer = {"model_day": model_day.isoformat(), "goals": scores}
+        if request.next_pages:
+            answer["next_pages"] = self._next_pages(landing, later, request.next_pages)
+        return answer
+
+    def models(self, goal: str, day: date) -> GoalModels:
+        if not (found := self.goals.get(goal)):
+            require_goal(self._project.settings, goal)
+            raise no_model(self._project, goal, self._last_day)
+        return found.after if day > found.newest_day else found.until
+
+    def _score(
+        self,
+        goal: str,
+        models: GoalModels,
+        landing: Landing,
+        later: Sequence[LaterAction],
+        explain: bool,
+    ) -> Score:
+        row, scorer = landing.row(goal), models.at_landing
+        is_met = bool(later) and self._is_met(goal, landing, later)
+        score: Score = {"probability": 1.0 if is_met else scorer.probability(row)}
+        if explain:
+            score["reasons"] = [
+                {"items": items, "effect": round(effect, 4)}
+                for items, effect in (() if is_met else scorer.effects(row, MOST_REASONS))
+                if abs(effect) >= LEAST_EFFECT
+            ]
+            score["patterns"] = [
+                {"items": items, "target": target} for target, items in models.matched(row)
+            ]
+        return score
+
+    def _is_met(self, goal: str, landing: Landing, later: Sequence[LaterAction]) -> bool:
+        """A reload of the first page reaches nothing."""
+        return any(
+            self.arrivals.rules.pages.meets(goal, page, host, event)
+            for _, page, host, event in later
+            if event or (page, host) != (landing.page, landing.host)
+        )
+
+    def _next_pages(
+        self, landing: Landing, later: Sequence[LaterAction], count: int
+    ) -> list[NextPage]:
+        return []

@@ -1,0 +1,83 @@
+"""Keeping a scorer up to date with the warehouse, beside the requests that use it."""
+
+import gc
+import logging
+import threading
+from pathlib import Path
+
+from pipeline.errors import explanation
+from pipeline.runs.opening import open_project
+from pipeline.serving.goal_models import no_model
+from pipeline.serving.messages import Health, NoModelError
+from pipeline.serving.scorer import Scorer, stored_versions
+from pipeline.settings.goals import CLICK
+from pipeline.steps.registry import plan
+
+LOOK_SECONDS = 1.0
+
+log = logging.getLogger("uvicorn.error")
+
+
+class Watcher:
+    """A new scorer replaces the old in one assignment, so no request waits or fails."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._stopped = folder, threading.Event()
+        self._scorer: Scorer | None = None
+        self._versions: list[object] | None = None
+        self._trouble: str | None = None
+
+    def scorer(self) -> Scorer:
+        if self._scorer and self._scorer.goals:
+            return self._scorer
+        raise NoModelError(self._trouble or "There is no model yet.")
+
+    def health(self) -> Health:
+        scorer = self.scorer()
+        return {
+            "model_day": max(one.after.day for one in scorer.goals.values()),
+            "visitors_day": scorer.arrivals.state and scorer.arrivals.state.day,
+            "goals": list(scorer.goals),
+            "warning": self._trouble,
+        }
+
+    def start(self) -> None:
+        # Searching the libraries' objects for garbage would hold up requests, again and again.
+        gc.freeze()
+        self.look()
+        threading.Thread(target=self._keep_looking, daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def look(self) -> None:
+        try:
+            self._take_up_changes()
+            trouble = None
+        # Whatever is wrong with the warehouse or the way to it, the last scorer goes on.
+        except Exception as error:
+            trouble = explanation(error) or f"The warehouse cannot be read: {error!r}"
+        if trouble and trouble != self._trouble:
+            log.warning(trouble)
+        self._trouble = trouble
+
+    def _keep_looking(self) -> None:
+        while not self._stopped.wait(LOOK_SECONDS):
+            self.look()
+
+    def _take_up_changes(self) -> None:
+        project = open_project(self._folder)
+        if not project.exists:
+            raise no_model(project, CLICK) if not self._scorer else _gone(project.store.url(""))
+        planner = plan(project)
+        if (versions := stored_versions(planner)) != self._versions:
+            scorer = Scorer(planner)
+            if self._scorer:
+                scorer.fall_back_on(self._scorer)
+            self._scorer, self._versions = scorer, versions
+        if not (self._scorer and self._scorer.goals):
+            raise no_model(project, CLICK)
+
+
+def _gone(url: str) -> FileNotFoundError:
+    return FileNotFoundError(f"The warehouse {url} is not there.")
