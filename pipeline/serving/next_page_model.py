@@ -9,23 +9,27 @@ import numpy as np
 import polars as pl
 
 from pipeline.errors import DataError, UsageError
-from pipeline.ingest.cleaning.urls import targets
-from pipeline.ingest.coded import Coded
-from pipeline.ingest.formats.reader import Lines, Verdict
+from pipeline.ingest.cleaning.single import RequestCleaner
 from pipeline.next_page.storage import Record, model_from, read_records
 from pipeline.next_page.views import cut
 from pipeline.next_page.visits import FIRST_PAGE, Visits, as_visit, encode
-from pipeline.settings import Settings
+from pipeline.runs.opening import open_project
+from pipeline.settings.sources import Source
 from pipeline.steps.next_page_names import visits_by_view
 from pipeline.steps.registry import plan
 from pipeline.warehouse.macros import define_macros
+from pipeline.warehouse.page_rules import PageRules
 from pipeline.warehouse.project import Project
 
 
 class ProjectModel:
     """The models of the window that ends on `day`. `models` takes the view's own names."""
 
-    def __init__(self, settings: Settings, day: date, view: str, record: Record) -> None:
+    def __init__(self, project: Project, day: date, view: str, record: Record) -> None:
+        settings = project.settings
+        kept = {name for source in settings.sources for name in source.keep_parameters}
+        source = Source(keep_parameters=tuple(sorted(kept)))
+        self._cleaner = RequestCleaner(source, project.key, project.folder)
         self.day, self.view, self.models = day, view, model_from(record)
         self._settings, self._depth = settings, record["depth"]
         self._known = set(self.models.counts.pages)
@@ -37,8 +41,7 @@ class ProjectModel:
         pages = as_visit(pages)
         if self.view != "types" and self._known.issuperset(pages):
             return list(pages)
-        stored = zip(pages, _as_stored(pages, self._settings), strict=True)
-        spelled = [page if page in self._known else as_stored for page, as_stored in stored]
+        spelled = [page if page in self._known else self._as_stored(page) for page in pages]
         distinct, codes = encode(pl.Series(spelled, dtype=pl.String))
         given = Visits.from_codes(distinct.to_list(), codes, np.array([len(codes)]))
         with self._database.cursor() as connection:
@@ -55,22 +58,16 @@ class ProjectModel:
         """The likeliest next pages, or `end`, after a visit that began with `pages`."""
         return self.models.predict(self.names(pages), top, model)
 
-
-def _as_stored(urls: Sequence[str], settings: Settings) -> list[str]:
-    """What ingest makes of each URL: the decoded path, and the parameters that are kept."""
-    kept = {name for source in settings.sources for name in source.keep_parameters}
-    lines = Lines.judged(len(urls), Verdict.ACCEPTED)
-    lines.fields["url"] = Coded.plain(pl.Series(urls, dtype=pl.String))
-    columns = targets(lines, sorted(kept))
-    pairs = zip(columns["page"].dense(), columns["query"].dense(), strict=True)
-    return [f"{page}?{query}" if query else page for page, query in pairs]
+    def _as_stored(self, url: str) -> str:
+        target = self._cleaner.target(url)
+        return PageRules.name(target["page"], target["query"], target["route_id"])
 
 
 def load_next_page_model(
     project: str | os.PathLike[str] | None = None, day: date | None = None, view: str = "types"
 ) -> ProjectModel:
     """The project's latest next-page model of this view, or its latest up to `day`."""
-    return latest_model(Project(project), day, view)
+    return latest_model(open_project(project), day, view)
 
 
 def latest_model(project: Project, last_day: date | None, view: str) -> ProjectModel:
@@ -84,7 +81,7 @@ def latest_model(project: Project, last_day: date | None, view: str) -> ProjectM
         files = planner.stored_files("next_page_models", day) if day <= (last_day or day) else ()
         for file in files:
             if record := read_records(file).get(view):
-                return ProjectModel(project.settings, day, view, record)
+                return ProjectModel(project, day, view, record)
     steps = "pages" if view == "types" else "products (an id in the query needs keep_parameters)"
     raise DataError(
         f"there is no next-page model of {view} {f'up to {last_day}' if last_day else 'yet'}. "
