@@ -16,7 +16,7 @@ TRACKING = (
     "_kx|_ke|ck_subscriber_id|_openstat|ysclid|igshid|igsh|si|mibextid|trk|s_kwcid|ef_id|s_cid|"
     "cmpid|ncid|xtor|at_medium|at_campaign|ref|ref_src|ref_url|referr?er|_bhlid|cjevent|awc|irgwc"
 )
-CACHE_BUSTERS = "_|_t|_ts|_dc|_rsc|cb|cache_?bust(?:er)?|no_?cache|rand|rnd|timestamp"
+CACHE_BUSTERS = "_|_t|_ts|_dc|_rsc|cb|cache_?bust(?:er)?|no_?cache|rand|rnd|timestamp|ver"
 SESSION_IDS = "[a-z]*sess(?:ion)?_?id[a-z]*|cfid|cftoken|oscsid|zenid|[_a-z]*csrf[_a-z]*|_wpnonce"
 
 _NAMES = "|".join([CLICK_IDS, TRACKING, CACHE_BUSTERS, SESSION_IDS])
@@ -24,16 +24,16 @@ _CLOCK_OR_CHANCE = r"1[0-9]{9}(?:[0-9]{3})?|0\.[0-9]{8,}"
 NAMES_NO_PAGE = (
     f"(?is)^(?:(?:{_NAMES})(?:=.*)?"
     # These names are those of pages too, so the value decides.
-    f"|(?:(?:[rtv]|ts|ver|time|random)=)?(?:{_CLOCK_OR_CHANCE})|(?:s|sid|session)=[0-9a-z]{{24,}}"
-    "|)$"
+    f"|(?:(?:[rt]|ts|time|random)=)?(?:{_CLOCK_OR_CHANCE})|(?:s|sid|session)=[0-9a-z]{{24,}}"
+    "|v=[0-9.]+|)$"
 )
 """Matches a whole `name=value`."""
 
-SEPARATOR = r"&amp;|#[^?]*\??|[?&]"
-"""A #/route may have a query of its own."""
+SEPARATOR = r"&amp;|#[^?]*\??|\?"
+"""What parts parameters as & does. A #/route may have a query of its own."""
 HASH_ROUTE = r"^[^#]*#(?:!/?|/)([^?#&]*[^?#&/])"
-CLICK_TAG = f"(?is)^(?:.*[?&;])?({CLICK_IDS})=[^&#]"
-"""The last one, which the latest click added."""
+CLICK_TAG = f"(?i)(?:^|[?&;])({CLICK_IDS})=[^&#]"
+"""Of several, the last counts, as the latest click added it."""
 NEXT_JS_FETCH = "(?:^|&)_rsc="
 
 CAMPAIGN_TAGS = {

@@ -14,7 +14,7 @@ from pipeline.ingest.cleaning.addresses import Addresses, clients
 from pipeline.ingest.cleaning.amounts import amounts
 from pipeline.ingest.cleaning.keys import NONE
 from pipeline.ingest.cleaning.properties import places_of, properties
-from pipeline.ingest.coded import Coded
+from pipeline.ingest.coded import Coded, rewrite
 from pipeline.ingest.formats import times
 from pipeline.ingest.formats.reader import Lines, Reader, Verdict
 from pipeline.settings.sources import Source
@@ -62,12 +62,11 @@ def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, rules: Ru
     addresses = Addresses(client.values)
     database = source.city_database
     places = places_of(client, addresses, rules.folder / database) if database else {}
-    agent = lines["user_agent"].map(lambda text: text.str.head(texts.LONGEST_TEXT))
-    agent = urls.changed(agent, texts.MISSPELLED_AGENT, texts.spelled_agent)
+    spelled_agent, cleaned_agent = _agents(lines["user_agent"], key)
     stored = urls.targets(lines, source.keep_parameters, key) | {
         "network": addresses.networks().take(client.codes),
         "referrer": urls.referrers(lines["referrer"], key),
-        "user_agent": urls.changed(agent, texts.SUSPECT_AGENT, partial(texts.agent_of, key=key)),
+        "user_agent": cleaned_agent,
         "properties": properties(lines, source.attributes, places, key),
         "event": urls.values(lines["event"], key),
     }
@@ -81,7 +80,7 @@ def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, rules: Ru
         "order_id": visitors.ids_of(key, "order", lines["order"]),
     }
     occurred_at = moment.dense()
-    agent_id = pseudonyms.of_column(key, "agent", agent)
+    agent_id = pseudonyms.of_column(key, "agent", spelled_agent)
     visitor_id = visitors.visitor_ids(key, ids, agent_id, stored["network"])
     if not lines["visitor"].is_empty:
         given = visitors.ids_of(key, "visitor", lines["visitor"])
@@ -112,6 +111,15 @@ def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, rules: Ru
         kept = np.flatnonzero(~is_barred)
         numbers, stored = numbers[kept], {name: text.take(kept) for name, text in stored.items()}
     return Records(verdicts, numbers, stored)
+
+
+def _agents(agents: Coded, key: bytes) -> tuple[Coded, Coded]:
+    """As they identify a visitor, and as they are stored."""
+    whole = agents.values.str.head(texts.LONGEST_TEXT)
+    suspects = whole.set(~whole.str.contains(texts.SUSPECT_AGENT), None)
+    spelled = rewrite(suspects, urls.ANY, texts.spelled_agent)
+    cleaned = rewrite(spelled, urls.ANY, partial(texts.agent_of, key=key))
+    return agents.having(spelled.fill_null(whole)), agents.having(cleaned.fill_null(whole))
 
 
 def barred(bars: tuple[Tombstone, ...]) -> pl.Expr:

@@ -88,9 +88,9 @@ class RequestCleaner:
         host, page = self._place(place.partition("#")[0][: 2 * texts.LONGEST_TEXT])
         route, kept, click_tag, tags = "", [], None, dict.fromkeys(TAGS)
         if query:
-            pairs = [pair for pair in SEPARATOR.split(query) if not NAMES_NO_PAGE.fullmatch(pair)]
-            route = "&".join(sorted(pairs))
-            click_tag = (found := CLICK_TAG.match(query)) and found[1].lower()
+            pairs = SEPARATOR.sub("&", query).split("&")
+            route = "&".join(sorted(pair for pair in pairs if not NAMES_NO_PAGE.fullmatch(pair)))
+            click_tag = names[-1].lower() if (names := CLICK_TAG.findall(query)) else None
             for name, pattern in self._kept.items():
                 if value := (found := pattern.search(query)) and texts.parameter_of(
                     found[1], self._key

@@ -19,16 +19,14 @@ ORIGIN = re.compile(
 ENCODED_URL = "^https?(?:://|%3[Aa])"
 
 SUSPECT_AGENT = (
-    r"[^ -~]|[%@=]|[A-Za-z0-9_+-]{16}|[0-9A-Fa-f]{4}:[0-9A-Fa-f:]"
-    r"|(?:^|[^/.0-9]|/[^ ;]*/)[0-9]+\.[0-9]+\.[0-9]+\.[0-9]"
+    r"^[^ ]*$|[^ -~]|[%@=]|[A-Za-z0-9_+-]{16}|[0-9A-Fa-f]{4}:[0-9A-Fa-f:]"
+    r"|(?:^|[^/.:0-9]|[^v]:|/[^ ;]*/)[0-9]+\.[0-9]+\.[0-9]+\.[0-9]"
 )
+"""Other agents are stored as they are."""
 _is_suspect_agent = re.compile(SUSPECT_AGENT).search
-AGENT_WORD = re.compile(r"(?:[^ ();,\[\]]|;(?=[\w.-]+=))+")
+AGENT_WORD = re.compile(r"(?:[^ ();,\[\]]|;(?=[\w.-]+=)){6,}")
 PRODUCT_VERSION = re.compile(r"(?:[A-Za-z][\w.-]*/|rv:)[0-9.]+")
-ENCODED_SPACES = "^[^ ]*%20[^ ]*$"
-PLUS_SPACES = r"^[^ ]*[0-9A-Za-z;]\+[(A-Z0-9][^ ]*$"
-NAMED_CLIENT = r"(from |[Ii][Pp][:= ] ?)[0-9]+(?:\.[0-9]+){3}"
-MISSPELLED_AGENT = f"{ENCODED_SPACES}|{PLUS_SPACES}|{NAMED_CLIENT}"
+NAMED_CLIENT = re.compile(r"(from |[Ii][Pp][:= ] ?)[0-9]+(?:\.[0-9]+){3}")
 
 NOBODY = ("undefined", "unknown", "anonymous", "none", "null", "n/a", "na", "nan", "(not set)")
 """Fillers that trackers write in place of an id."""
@@ -64,11 +62,11 @@ def spelled_agent(agent: str) -> str:
 
     Some logs write spaces as plus signs or %20. Some agents name the client behind them.
     """
-    if " " not in agent and re.search(ENCODED_SPACES, agent):
+    if " " not in agent and "%20" in agent:
         agent = unquote(agent)
-    if " " not in agent and re.search(PLUS_SPACES, agent):
+    if " " not in agent and re.search(r"[0-9A-Za-z;]\+[(A-Z0-9]", agent):
         agent = agent.replace("+", " ").replace("  http", " +http").replace("( http", "(+http")
-    return re.sub(NAMED_CLIENT, rf"\1{ADDRESS_MARK}", agent)
+    return NAMED_CLIENT.sub(rf"\1{ADDRESS_MARK}", agent)
 
 
 def agent_of(agent: str, key: bytes) -> str:

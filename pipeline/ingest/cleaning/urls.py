@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
+import numpy as np
 import polars as pl
 
 from pipeline.ingest.cleaning import queries, texts
@@ -32,13 +33,13 @@ def targets(lines: Lines, kept: Sequence[str], key: bytes = b"") -> dict[str, Co
     page = path.having(pages(path.values, key))
     hash_route = url.map(lambda text: "#/" + text.str.extract(queries.HASH_ROUTE))
     if queries.KEEP_ROUTE in kept:
-        page = joined([page, hash_route.having(pages(hash_route.values, key))])
+        page = _with_route(page, hash_route.having(pages(hash_route.values, key)))
     columns = {
         "method": lines["method"].map(_method).otherwise(method),
         "host": changed(lines["host"].otherwise(host), ANY, texts.host_of),
         "page": page,
         "query": _kept(query, kept, key),
-        "route": joined([query.map(_naming_parameters), hash_route]),
+        "route": _with_route(_naming_parameters(query), hash_route),
         "click_tag": query.map(_click_tag).otherwise(lines["click_tag"]),
         "purpose": purposes(lines, query),
     }
@@ -93,13 +94,28 @@ def _method(method: pl.Expr) -> pl.Expr:
 
 
 def _click_tag(query: pl.Expr) -> pl.Expr:
-    return query.str.extract(queries.CLICK_TAG).str.to_lowercase()
+    last = query.str.extract_all(queries.CLICK_TAG).list.last()
+    return last.str.head(-2).str.strip_chars_start("?&;").str.to_lowercase()
 
 
-def _naming_parameters(query: pl.Expr) -> pl.Expr:
-    pairs = query.str.replace_all(queries.SEPARATOR, "&").str.split("&")
-    pairs = pairs.list.filter(~pl.element().str.contains(queries.NAMES_NO_PAGE))
-    return pairs.list.sort().list.join("&").replace("", None)
+def _naming_parameters(query: Coded) -> Coded:
+    def naming(text: pl.Expr) -> pl.Expr:
+        pairs = text.str.replace_all(queries.SEPARATOR, "&").str.split("&")
+        pairs = pairs.list.filter(~pl.element().str.contains(queries.NAMES_NO_PAGE))
+        return pairs.list.join("&").replace("", None)
+
+    # Sorting lists is slow, so it is left to the distinct texts that have several parameters.
+    distinct = Coded.of(query.map(naming).values)
+    several = distinct.values.str.contains("&", literal=True).arg_true()
+    in_order = distinct.values.gather(several).str.split("&").list.sort().list.join("&")
+    return Coded(query.spread(distinct.codes), distinct.values.scatter(several, in_order))
+
+
+def _with_route(column: Coded, hash_route: Coded) -> Coded:
+    if hash_route.is_empty:
+        return column
+    rows = np.flatnonzero(hash_route.holds(pl.Expr.is_not_null))
+    return column.patched(rows, joined([column.take(rows), hash_route.take(rows)]))
 
 
 def _parameter(query: Coded, pattern: str, key: bytes) -> Coded:
