@@ -2,7 +2,7 @@ apiVersion: v3.1.0
 kind: DataContract
 id: clicksift-requests
 name: requests
-version: 1.0.0
+version: 2.0.0
 status: active
 schema:
   - name: requests
@@ -26,8 +26,8 @@ schema:
         required: true
         logicalTypeOptions: { minimum: 0 }
         description: >-
-          Keyed pseudonym of the visitor field, or else of cookie, address and user agent together.
-          A session id stands in where there is neither visitor nor cookie.
+          Keyed pseudonym of the visitor field; else of the cookie; else of the session id; else of
+          the user agent with the address, or with the /64 of an IPv6 address.
       - name: address_id
         logicalType: integer
         physicalType: bigint
@@ -59,7 +59,7 @@ schema:
         logicalType: string
         physicalType: varchar
         description: >-
-          The decoded path, without query or trailing slash; null if the request named none.
+          The decoded path, without query, secrets or trailing slash; null if the request named none.
       - name: query
         logicalType: string
         physicalType: varchar
@@ -78,27 +78,27 @@ schema:
         physicalType: varchar
         description: >-
           What the request said it was for: prefetch (fetched ahead, and perhaps shown later), frame,
-          or resource (no document). Null for a navigation, and if it said nothing.
+          resource (fetched by a page), page (HTML that was navigated to), download, or null.
       - name: referrer
         logicalType: string
         physicalType: varchar
-        description: The referring URL, without query, fragment or credentials.
+        description: The referring URL, decoded, without query, fragment, credentials or secrets.
       - name: user_agent
         logicalType: string
         physicalType: varchar
-        description: The user agent, with escapes undone.
+        description: The user agent, with escapes undone, and without secrets.
       - name: campaign_source
         logicalType: string
         physicalType: varchar
-        description: The utm_source tag.
+        description: The utm_source tag, in lower case.
       - name: campaign_medium
         logicalType: string
         physicalType: varchar
-        description: The utm_medium tag.
+        description: The utm_medium tag, in lower case.
       - name: campaign_name
         logicalType: string
         physicalType: varchar
-        description: The utm_campaign tag.
+        description: The utm_campaign tag, in lower case.
       - name: properties
         logicalType: string
         physicalType: varchar

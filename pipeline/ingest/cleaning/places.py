@@ -9,7 +9,7 @@ from typing import Any
 from pipeline.errors import UsageError
 
 IPV4_PREFIX = bytes(10) + b"\xff\xff"
-IPV4 = re.compile(r"([0-9]+)\.([0-9]+)\.([0-9]+)\.([0-9]+)(?::.*)?")
+IPV4 = re.compile(r"\.".join(["([0-9]{1,3})"] * 4) + "(?::.*)?")
 DECORATED = re.compile(r"(?:for=)?\[?([^\]%]*)(?:%[^\]]*)?(?:\](?::\d+)?)?")
 SHARED_NETWORKS = ("64:ff9b::/32", "2001::/32")
 """NAT64 and Teredo put the IPv4 clients of the whole world into a few /64s."""

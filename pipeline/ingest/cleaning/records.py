@@ -40,6 +40,8 @@ class Records:
     """Of all lines. The columns have a row for each that is accepted."""
     numbers: pl.DataFrame
     texts: dict[str, Coded]
+    agent_id: np.ndarray
+    """Part of a visitor's id, which the stored agent no longer gives."""
 
 
 def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, rules: Rules) -> Records:
@@ -109,8 +111,9 @@ def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, rules: Ru
         is_barred = (now | before).to_numpy()
         verdicts[rows[is_barred]] = Verdict.UNWANTED
         kept = np.flatnonzero(~is_barred)
+        agent_id = agent_id[kept]
         numbers, stored = numbers[kept], {name: text.take(kept) for name, text in stored.items()}
-    return Records(verdicts, numbers, stored)
+    return Records(verdicts, numbers, stored, agent_id)
 
 
 def _agents(agents: Coded, key: bytes) -> tuple[Coded, Coded]:

@@ -37,8 +37,10 @@ def host_of(authority: str) -> str | None:
     if re.match("[0-9A-Fa-f]*:[0-9A-Fa-f]*:", authority):
         return ADDRESS_HOST
     found = AUTHORITY.match(authority)
-    host = found[1].lower().rstrip(".") if found else "_"
-    return None if host == "_" else ADDRESS_HOST if re.fullmatch(IP_LITERAL, host) else host[:253]
+    host = found[1].lower().rstrip(".") if found else ""
+    if re.fullmatch(IP_LITERAL, host):
+        return ADDRESS_HOST
+    return None if host in ("", "_") else host[:253]
 
 
 def page_of(path: str, key: bytes) -> str:
