@@ -31,8 +31,9 @@ HTML_TEXT = re.compile(r'(?s)<style.*?</style>|(?<=>)([^<]+)|(?:(?<=title=")|(?<
 def cleaned_requests(rows: pl.DataFrame, key: bytes, kept: Collection[str] = ()) -> pl.DataFrame:
     """Format-1 rows with the columns of format 2. `kept` are the sources' `keep_parameters`."""
 
-    def each(name: str, change: Callable[..., str | None]) -> pl.Series:
-        return urls.changed(Coded.of(rows[name]), urls.ANY, change).dense()
+    def each(name: str, change: Callable[[str], str | None]) -> pl.Series:
+        column = _header(rows[name]) if name in ("referrer", "user_agent") else Coded.of(rows[name])
+        return urls.changed(column, urls.ANY, change).dense()
 
     return rows.with_columns(
         *(
@@ -73,6 +74,13 @@ def cleaned_html(page: str, key: bytes, kept: Collection[str] = ()) -> str:
     return HTML_TEXT.sub(cleaned, page)
 
 
+def _header(values: pl.Series) -> Coded:
+    """Format 1 took cookies or addresses for it, if a log had its fields in another order."""
+    return Coded.of(values).map(
+        lambda text: pl.when(~text.str.contains(texts.MISPLACED)).then(text)
+    )
+
+
 def _query(text: str, key: bytes, kept: Collection[str]) -> str:
     """Its first parameter was kept when the row was read, even if it no longer is."""
     return cleaned_text(f"?{text}", key, [*kept, text.partition("=")[0]])[1:]
@@ -90,10 +98,11 @@ def _visitor_ids(rows: pl.DataFrame, key: bytes) -> pl.Series:
     """An id that the former formula does not give came from a visitor field, and stays."""
     names = ("address_id", "subnet_id", "cookie_id", "session_key")
     ids = {name: rows[name].fill_null(NONE).to_numpy() for name in names}
-    agent_id = pseudonyms.of_column(key, "agent", Coded.of(rows["user_agent"]))
+    former_agent = pseudonyms.of_column(key, "agent", Coded.of(rows["user_agent"]))
+    agent = pseudonyms.of_column(key, "agent", _header(rows["user_agent"]))
     stored = rows["visitor_id"].to_numpy()
-    present = visitors.visitor_ids(key, ids, agent_id, Coded.of(rows["network"]))
-    is_former = stored == visitors.former_visitor_ids(key, ids, agent_id)
+    present = visitors.visitor_ids(key, ids, agent, Coded.of(rows["network"]))
+    is_former = stored == visitors.former_visitor_ids(key, ids, former_agent)
     return pl.Series(np.where(is_former, present, stored))
 
 

@@ -7,7 +7,8 @@ import polars as pl
 
 from pipeline.ingest.cleaning.records import Rules, to_records
 from pipeline.ingest.coded import Coded
-from pipeline.ingest.formats.reader import Lines, Reader, Verdict, mapped
+from pipeline.ingest.formats.reader import Lines, Reader, Verdict
+from pipeline.ingest.formats.values import mapped
 from pipeline.settings.sources import Source
 
 KEY = b"k" * 32

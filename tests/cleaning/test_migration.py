@@ -15,6 +15,7 @@ CASES = [
     ({"ip": "2001:db8::1", "user_agent": "A/1"}, {"visitor_id": 3420886696701925869}),
     ({"ip": "2001:db8::1", "visitor": "ann"}, {}),
     ({"url": "/about"}, {}),
+    ({"session": "s"}, {"user_agent": "sid=a1; seen=2", "referrer": "192.0.2.1, 192.0.2.2"}),
     ({"session": "s", "url": f"/reset/{UUID}&u=ann"}, {"page": f"/reset/{UUID}&u=ann"}),
     ({"session": "s", "url": "/?utm_source=News%26u%3Dann"}, {"campaign_source": "News&u=ann"}),
     ({"session": "s", "url": f"/?id={UUID}&p=2"}, {"query": f"id={UUID}&p=2"}),

@@ -19,7 +19,7 @@ _own = threading.local()
 
 
 def encryptor(key: bytes, purpose: str) -> CipherContext:
-    made = vars(_own)
+    made = vars(_own).setdefault("encryptors", {})
     if (key, purpose) not in made:
         secret = hashlib.blake2b(purpose.encode(), key=key, digest_size=32).digest()
         # Each block is a value of its own, and equal values must get equal pseudonyms.

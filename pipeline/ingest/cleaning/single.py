@@ -18,6 +18,7 @@ from pipeline.settings.sources import Source
 REMEMBERED_TEXTS = 20_000
 STARTS_WITH_HOST = re.compile(texts.STARTS_WITH_HOST)
 ORIGIN = re.compile(f"{texts.SCHEME}([^/]*)")
+MISPLACED = re.compile(texts.MISPLACED)
 HASH_ROUTE = re.compile(queries.HASH_ROUTE)
 CLICK_TAG = re.compile(queries.CLICK_TAG)
 SEPARATOR = re.compile(queries.SEPARATOR)
@@ -58,7 +59,7 @@ class RequestCleaner:
         client = self._client(_filled(ip))
         address = places.address_bytes(client) if client else b""
         network = places.network_of(address) if address else None
-        agent, agent_id = self._agent(_filled(user_agent, texts.LONGEST_TEXT))
+        agent, agent_id = self._agent(_header(user_agent))
         visitor_id = self.visitor_id(visitor)
         if visitor_id is None:
             visitor_id = self.cookie_id(cookie)
@@ -70,7 +71,7 @@ class RequestCleaner:
         for name, value in (attributes or {}).items():
             if text := value is not None and _filled(_spelled(value), texts.LONGEST_TEXT):
                 properties[name] = self._attribute(name, text)
-        referrer = _filled(referrer, texts.LONGEST_TEXT)
+        referrer = _header(referrer)
         return columns | {
             "referrer": referrer and self._referrer(referrer.partition("?")[0]),
             "user_agent": agent,
@@ -101,7 +102,7 @@ class RequestCleaner:
                     found[1][: texts.LONGEST_TEXT]
                 )
                 tags[name] = value and value.lower()
-        if found := "#" in url and HASH_ROUTE.match(url):
+        if "#" in url and (found := HASH_ROUTE.match(url)):
             route += f"#/{found[1]}"
             if queries.KEEP_ROUTE in self._source.keep_parameters:
                 page += texts.page_of(f"#/{found[1]}", self._key)
@@ -125,6 +126,8 @@ class RequestCleaner:
         cookie, name = _filled(cookie), self._source.cookie_name
         if cookie and name and re.search(texts.COOKIE_PAIR, cookie):
             cookie = found[1] if (found := re.search(texts.cookie_pattern(name), cookie)) else None
+        elif cookie and re.search(texts.COOKIE_HEADER, cookie):
+            return None
         return self._id("cookie", cookie)
 
     def _id(self, purpose: str, text: str | None) -> int | None:
@@ -172,6 +175,11 @@ def _filled(text: str | None, longest: int | None = None) -> str | None:
     if not text or (text := text.strip()[:longest]) in ("", "-"):
         return None
     return text if text.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", text)
+
+
+def _header(text: str | None) -> str | None:
+    text = _filled(text, texts.LONGEST_TEXT)
+    return None if text and MISPLACED.match(text) else text
 
 
 def _spelled(value: object) -> str:
