@@ -8,6 +8,8 @@ from pipeline.settings import Settings
 from pipeline.steps import outcomes
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from pipeline.engine.job import Job
 
 MEMORY_DAYS = 28
@@ -53,10 +55,19 @@ def build_shard(job: "Job") -> None:
         by_behaviour=settings.bots.by_behaviour,
         **span,
     )
-    job.write("sessions", sessions.drop_columns("entry_turn"))
+    job.write("sessions", _in_order(sessions.drop_columns("entry_turn")))
     sessions = sessions.select(["session_id", "entry_turn", "bot_reason"])
     with job.lending(sessions=sessions):
         job.write("actions", job.select("sessions/actions"))
+
+
+def _in_order(sessions: "pa.Table") -> "pa.Table":
+    """By visitor and start. With texts as codes, this takes a fifth of the time of `order by`."""
+    import pyarrow as pa
+
+    coded = (c.dictionary_encode() if c.type == pa.string() else c for c in sessions.columns)
+    whole = pa.table([column.combine_chunks() for column in coded], sessions.column_names)
+    return whole.sort_by([(key, "ascending") for key in ("visitor_id", "started_at", "session_id")])
 
 
 def merge(job: "Job") -> None:

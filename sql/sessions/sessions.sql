@@ -135,5 +135,4 @@ left join session_events on entries.session_id = session_events.session_id
 left join redirected_tags on entries.session_id = redirected_tags.session_id
 left join suspects on entries.visitor_id = suspects.visitor_id
 left join site_habits as habits
-    on hits.source is not distinct from habits.source and hits.host is not distinct from habits.host
-order by entries.visitor_id, started_at, entries.session_id;
+    on hits.source is not distinct from habits.source and hits.host is not distinct from habits.host;

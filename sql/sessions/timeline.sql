@@ -39,7 +39,8 @@ corrected as (
     where visitor_id between $first_visitor and $last_visitor
 ),
 
-spaced as (
+-- Sorting is the main cost, so rows are narrowed first.
+narrowed as (
     select
         visitor_id,
         session_key,
@@ -52,16 +53,20 @@ spaced as (
         kind = 'pageview' as is_pageview,
         kind = 'event' as is_event,
         order_id is not null as has_order,
-        case when kind != 'pageview' then coalesce(event, method) end as name,
-        row_number() over in_order as turn,
-        -- Other requests keep no session alive: an open tab may send them all day.
-        epoch_us(occurred_at) - lag(
-            case when kind in ('pageview', 'event') then epoch_us(occurred_at) end ignore nulls
-        ) over in_order as idle,
-        lag(case when kind = 'pageview' then epoch_us(occurred_at) end ignore nulls)
-            over in_order as last_view
+        case when kind != 'pageview' then coalesce(event, method) end as name
     from corrected
     where kind in ('pageview', 'event') or can_meet_goal(kind, method, page)
+),
+
+spaced as (
+    select
+        *,
+        row_number() over in_order as turn,
+        -- Other requests keep no session alive: an open tab may send them all day.
+        lag(case when is_pageview or is_event then occurred_at end ignore nulls)
+            over in_order as last_active_at,
+        lag(case when is_pageview then occurred_at end ignore nulls) over in_order as last_view_at
+    from narrowed
     window in_order as (partition by visitor_id, session_key order by occurred_at, position)
 ),
 
@@ -69,7 +74,8 @@ marked as (
     select
         *,
         -- A session id that the source gives stands in for the gap.
-        idle is null or (session_key is null and idle > $gap) as opens
+        last_active_at is null
+        or (session_key is null and epoch_us(occurred_at) - epoch_us(last_active_at) > $gap) as opens
     from spaced
     where is_pageview or is_event or not opens
 ),
@@ -77,14 +83,14 @@ marked as (
 grouped as (
     select
         *,
-        max(case when opens then epoch_us(occurred_at) end) over (
+        max(case when opens then occurred_at end) over (
             partition by visitor_id, session_key order by turn rows unbounded preceding
-        ) as opened
+        ) as opened_at
     from marked
 )
 
 select
-    session_id_of(visitor_id, session_key, opened) as session_id,
+    session_id_of(visitor_id, session_key, epoch_us(opened_at)) as session_id,
     visitor_id,
     occurred_at,
     logged_at,
@@ -92,8 +98,8 @@ select
     turn,
     is_pageview,
     is_event,
-    is_pageview and coalesce(last_view < opened, true) as is_entry,
-    (epoch_us(occurred_at) - last_view) / 1e6 as pause_seconds,
+    is_pageview and coalesce(last_view_at < opened_at, true) as is_entry,
+    (epoch_us(occurred_at) - epoch_us(last_view_at)) / 1e6 as pause_seconds,
     host,
     page,
     name,
