@@ -1,4 +1,4 @@
-"""Which user agents declare a machine, by CrawlerDetect's list."""
+"""Which user agents declare a machine, by CrawlerDetect's list and by their form."""
 
 import re
 from collections.abc import Sequence
@@ -10,7 +10,12 @@ NO_BROWSER = (
     r"^Mozilla/[\d.]+ ?(\(compatible;?\))?$",  # Nothing but the customary prefix.
     r"Trident/.*Trident/",  # No browser names its engine twice.
     r"\) Qt/[\d.]+ Safari/",  # The WebKit of screenshot tools.
+    r"https?://|\(email\)",  # Only a machine says where to complain.
+    r"[a-z]-User/\d",  # An AI assistant's fetcher.
 )
+# How a program names itself, unless the name is that of a browser.
+BARE_NAME = r"^[\w.-]+/v?[\d.]+$|^[a-z]+(-[a-z]+)+$|compatible; "
+BROWSER = r"^\S*(chrom|firefox|safari|edge|opera|lynx|w3m|dillo|browser)|MSIE|Konqueror|iCab"
 
 # As one expression the list takes 100 µs an agent. Nearly all of it is plain words, which have a
 # far faster search; a pattern or two need look-around, which only Python's engine has.
@@ -31,6 +36,10 @@ def declared_bots(agents: Sequence[str]) -> list[str]:
         | pl.col("rest").str.contains(_any_of(_EXPRESSIONS))
         | pl.col("rest").is_in(special)
         | pl.col("agent").str.contains(_any_of(NO_BROWSER))
+        | (
+            pl.col("agent").str.contains(_any_of([BARE_NAME]))
+            & ~pl.col("agent").str.contains(_any_of([BROWSER]))
+        )
     )
     return frame.filter(is_bot)["agent"].to_list()
 

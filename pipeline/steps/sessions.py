@@ -24,7 +24,7 @@ def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
             "requests": neighbours,
             "proposed_corrections": neighbours,
             "suspects": [day],
-            "asset_users": calendar.around(day, MEMORY_DAYS, 1),
+            "asset_use": calendar.around(day, MEMORY_DAYS, 1),
             "orders": calendar.around(day, MEMORY_DAYS, 1),
             "site_evidence": calendar.around(day, MEMORY_DAYS),
         },
@@ -48,6 +48,7 @@ def build_shard(job: "Job") -> None:
         **job.shard.bounds,
     )
     job.write("corrections", job.select("sessions/days_corrections", day=job.day))
+    job.keep("sessions/assetless_visitors", day=job.day, **job.shard.bounds)
     job.keep("sessions/timeline", **span, **job.shard.bounds)
     sessions = job.select(
         "sessions/sessions",

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 BY_NAME = ["excluded", "declared", "referrer spam"]
 BY_BEHAVIOUR = ["no agent", "crawler address", "probing", "rotating agents"]
-EVIDENCE = ("suspects", "asset_users", "site_evidence", "proposed_corrections", "orders")
+SMALL_DAY_ROWS = 100_000
+EVIDENCE = ("suspects", "asset_use", "site_evidence", "proposed_corrections", "orders")
 RULES = (
     "declared_visitors",
     "crawler_aliases",
@@ -32,17 +33,31 @@ def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
 
 
 def build(job: "Job") -> None:
+    _classify_once_if_small(job)
     traffic = job.select("traffic/traffic")
     job.write("traffic", traffic)
     _find_suspects(job)
-    has_assets = "asset" in traffic["kind"].to_pylist()
-    job.keep("traffic/asset_users", has_assets=has_assets)
-    job.keep("traffic/silent_followers", has_assets=has_assets)
-    job.keep("traffic/site_evidence", has_assets=has_assets)
-    job.keep("traffic/proposed_corrections")
-    job.keep("traffic/orders")
+    # A rule that cannot apply to the day reads none of it.
+    kinds = set(traffic["kind"].to_pylist())
+    for rule in ("asset_use", "followers", "site_evidence"):
+        job.keep(f"traffic/{rule}", has_assets="asset" in kinds)
+    job.keep("traffic/fetched_ahead", has_candidates=bool(kinds & {"asset", "prefetch"}))
+    for rule in ("polls", "spellings", "proposed_corrections", "orders"):
+        job.keep(f"traffic/{rule}")
     for table in EVIDENCE:
         job.connection.table(table).to_parquet(str(job.path(table)))
+
+
+def _classify_once_if_small(job: "Job") -> None:
+    """A small day's queries spend most of their time on planning the view. A large day's would
+    spend more on holding its rows than on reading them again."""
+    [(count,)] = job.connection.sql(f"select count(*) from {job.view('hits')}").fetchall()
+    if count <= SMALL_DAY_ROWS:
+        job.connection.execute(
+            f"create temp table loaded_hits as from {job.view('classified_hits')};"
+            "create or replace temp view classified_hits as from loaded_hits;"
+            "create or replace temp view hits as from loaded_hits"
+        )
 
 
 def _find_suspects(job: "Job") -> None:

@@ -8,6 +8,7 @@ from pipeline.resources import SQL, query
 from pipeline.settings import Settings
 from pipeline.settings.goals import ClickGoal, Goal, method_and_pattern
 from pipeline.warehouse.database import literal
+from pipeline.warehouse.file_types import file_extensions
 from pipeline.warehouse.page_rules import INDEX_FILE, globs
 
 
@@ -20,15 +21,14 @@ def define_macros(database: DuckDBPyConnection, settings: Settings) -> None:
         "is_landing_page": _matches(goal.landing),
         "is_goal_page": _reaches(goal),
         "page_group": f"case {groups}else page end" if groups else "page",
-        "is_recording": "has_match(page, '(?i)\\.(mp3|mp4|webm|ogg|wav|mov)$')",
     }
-    database.execute(f"create macro index_file() as {literal(INDEX_FILE)}")
-    database.execute(query("macros/has_match"))
     for name, body in bodies.items():
         database.execute(f"create macro {name}(page, host := null) as {body}")
+    database.execute(f"create macro index_file() as {literal(INDEX_FILE)}")
+    files = literal(rf"(?i)\.({'|'.join(file_extensions())})$")
+    database.execute(f"create macro is_file(page) as regexp_extract(page, {files}) != ''")
     for path in sorted((SQL / "macros").glob("*.sql")):
-        if path.stem != "has_match":
-            database.execute(query(f"macros/{path.stem}"))
+        database.execute(query(f"macros/{path.stem}"))
 
 
 def define_goal_macros(database: DuckDBPyConnection, goal: Goal) -> None:

@@ -120,7 +120,7 @@ select
             then 'endless'
         when
             habits.logs_assets and hits.status is not null
-            and entries.visitor_id not in (select asset_users.visitor_id from asset_users)
+            and entries.visitor_id in (select bare.visitor_id from assetless_visitors as bare)
             then 'no assets'
     end as bot_reason
 from entries

@@ -55,7 +55,7 @@ narrowed as (
         order_id is not null as has_order,
         case when kind != 'pageview' then coalesce(event, method) end as name
     from corrected
-    where kind in ('pageview', 'event') or can_meet_goal(kind, method, page)
+    where kind in ('pageview', 'event') or may_meet_goal(kind, method, page)
 ),
 
 spaced as (

@@ -1,6 +1,8 @@
--- One row per visitor and address whose user agent declares a machine.
+-- One row per visitor, site and address whose user agent declares a machine.
 select
     visitor_id,
+    source,
+    host,
     address_id,
     -- Feed readers, scripts and link previews run at people's own addresses; crawlers do not.
     bool_or(

@@ -8,20 +8,18 @@ with visitors as (
         bool_or(has_match(referrer, '//(www\.)?(google|bing|duckduckgo)\.')) as searched,
         bool_or(contains(user_agent, 'Firefox/')) as is_firefox
     from classified_requests
-    where kind = 'pageview' and $has_assets
+    where kind = 'pageview' and status is not null and $has_assets
     group by source, host, visitor_id
 ),
 
 described as (
     select
-        visitors.source,
-        visitors.host,
-        visitors.searched,
-        visitors.is_firefox,
-        asset_users.loads_code,
-        visitor_id in (select silent_followers.visitor_id from silent_followers) as has_follower
+        visitors.*,
+        asset_use.loads_code,
+        asset_use.loads_assets,
+        visitor_id in (select followers.visitor_id from followers where is_silent) as has_follower
     from visitors
-    left join asset_users using (visitor_id)
+    inner join asset_use using (visitor_id)
     anti join suspects using (visitor_id)
 )
 
@@ -29,9 +27,11 @@ select
     source,
     host,
     count(*) as visitors,
-    count(*) filter (loads_code) as visitors_with_assets,
+    count(*) filter (loads_code) as visitors_with_code,
+    count(*) filter (loads_assets) as visitors_with_assets,
     count(*) filter (searched) as searchers,
-    count(*) filter (searched and loads_code) as searchers_with_assets,
+    count(*) filter (searched and loads_code) as searchers_with_code,
+    count(*) filter (searched and loads_assets) as searchers_with_assets,
     count(*) filter (loads_code and is_firefox) as firefoxes,
     count(*) filter (loads_code and is_firefox and has_follower) as firefoxes_with_follower,
     count(*) filter (loads_code and not is_firefox) as other_browsers,

@@ -1,14 +1,14 @@
 -- One row per visitor taken for a machine on the evidence of the whole day, with the first of
 -- the $reasons that applies.
 with agentless as (
-    -- A missing agent says something only on a server that logs agents for most visitors.
+    -- A missing agent says something only where agents are logged for most requests.
     select visitor_id
     from requests
     where
         user_agent is null
-        and server in (
-            select named.server from requests as named
-            group by named.server
+        and (source, host, server) in (
+            select (named.source, named.host, named.server) from requests as named
+            group by named.source, named.host, named.server
             having count(named.user_agent) > 0.8 * count(*) and count(named.address_id) > 0
         )
 ),
