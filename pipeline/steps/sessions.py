@@ -36,10 +36,8 @@ def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
 def build_shard(job: "Job") -> None:
     settings = job.settings
     span = {
-        "day": job.day,
         "day_start": start_microsecond(job.day, settings),
         "day_end": start_microsecond(job.day + timedelta(days=1), settings),
-        "gap": job.facts["gap"],
     }
     job.keep("sessions/site_habits")
     job.keep(
@@ -49,12 +47,15 @@ def build_shard(job: "Job") -> None:
     )
     job.write("corrections", job.select("sessions/days_corrections", day=job.day))
     job.keep("sessions/assetless_visitors", day=job.day, **job.shard.bounds)
-    job.keep("sessions/timeline", **span, **job.shard.bounds)
+    job.keep("sessions/timeline", day=job.day, gap=job.facts["gap"], **span, **job.shard.bounds)
+    job.keep("sessions/redirected_tags")
+    job.keep("sessions/regular_callers", **span)
     sessions = job.select(
         "sessions/sessions",
-        newest_microsecond=job.facts["newest_microsecond"],
+        day=job.day,
         by_behaviour=settings.bots.by_behaviour,
         **span,
+        **job.facts,
     )
     job.write("sessions", _in_order(sessions.drop_columns("entry_turn")))
     sessions = sessions.select(["session_id", "entry_turn", "bot_reason"])

@@ -16,4 +16,7 @@ def file_extensions() -> list[str]:
     kinds = [*main.magic_header_array, *main.magic_footer_array, *main.extension_only_array]
     kinds += [kind for variants in main.multi_part_dict.values() for kind in variants]
     listed = {kind.extension.rpartition(".")[2].lower() for kind in kinds}
-    return sorted({each for each in listed if each.isalnum() and 3 <= len(each) <= 4} - PAGES - WORDS | UNLISTED)
+    return sorted(
+        {each for each in listed if each.isalnum() and 3 <= len(each) <= 4} - PAGES - WORDS
+        | UNLISTED
+    )

@@ -21,7 +21,7 @@ repeated_orders as (
         'repeat' as kind
     from orders
     qualify
-        row_number() over (partition by visitor_id, event, order_id order by occurred_at, position)
+        rank() over (partition by visitor_id, event, order_id order by occurred_at, position)
         > 1
 ),
 

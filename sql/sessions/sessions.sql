@@ -8,6 +8,7 @@ later_views as (
     select
         session_id,
         list(page order by turn) as pages,
+        count(*) as view_count,
         max(occurred_at) as ended_at,
         -- Some goal page differs from the first exactly if the lowest or the highest does.
         min(concat(host, page)) filter (is_goal_page(page, host)) as lowest_goal_page,
@@ -28,52 +29,6 @@ session_events as (
     from timeline
     where is_event
     group by session_id
-),
-
--- A tagged link may redirect to a page without the tags. The browser follows at once.
-redirected_tags as (
-    select
-        entries.session_id,
-        arg_max(
-            struct_pack(
-                redirects.campaign_source,
-                redirects.campaign_medium,
-                redirects.campaign_name,
-                redirects.click_tag
-            ),
-            (redirects.occurred_at, redirects.position)
-        ) as tags
-    from entries
-    inner join hits as redirects on entries.visitor_id = redirects.visitor_id
-    where
-        redirects.status in (301, 302, 303, 307, 308)
-        and coalesce(
-            redirects.campaign_source, redirects.campaign_medium, redirects.campaign_name,
-            redirects.click_tag
-        ) is not null
-        and epoch_us(entries.occurred_at) - epoch_us(redirects.occurred_at) between 0 and 30e6
-    group by entries.session_id
-),
-
--- A monitor's sessions start like clockwork.
-pauses as (
-    select
-        visitor_id,
-        epoch_us(occurred_at)
-        - lag(epoch_us(occurred_at)) over (partition by visitor_id order by occurred_at) as pause
-    from entries
-    where visitor_id in (
-        select frequent.visitor_id from entries as frequent
-        group by frequent.visitor_id
-        having count(*) >= 10
-    )
-),
-
-regular_callers as (
-    select visitor_id
-    from pauses
-    group by visitor_id
-    having stddev_pop(pause) < 0.1 * avg(pause)
 )
 
 select
@@ -83,8 +38,12 @@ select
     entries.occurred_at as started_at,
     coalesce(later.ended_at, entries.occurred_at) as ended_at,
     greatest(entries.occurred_at, later.ended_at, session_events.last_event_at) as active_until,
-    coalesce(len(later.pages), 0) + 1 as pageview_count,
-    list_prepend(entries.page, later.pages[:999]) as pages,
+    coalesce(later.view_count, 0) + 1 as pageview_count,
+    case
+        when later.view_count is null then [entries.page]
+        when later.view_count < 1000 then [entries.page] || later.pages
+        else [entries.page] || later.pages[:999]
+    end as pages,
     entries.host,
     entries.page as entry_page,
     coalesce(later.pages[-1], entries.page) as exit_page,
@@ -96,10 +55,10 @@ select
     hits.referrer,
     hits.user_agent,
     hits.properties,
-    coalesce(hits.campaign_source, struct_extract(tags, 'campaign_source')) as campaign_source,
-    coalesce(hits.campaign_medium, struct_extract(tags, 'campaign_medium')) as campaign_medium,
-    coalesce(hits.campaign_name, struct_extract(tags, 'campaign_name')) as campaign_name,
-    coalesce(hits.click_tag, struct_extract(tags, 'click_tag')) as click_tag,
+    coalesce(hits.campaign_source, tags.campaign_source) as campaign_source,
+    coalesce(hits.campaign_medium, tags.campaign_medium) as campaign_medium,
+    coalesce(hits.campaign_name, tags.campaign_name) as campaign_name,
+    coalesce(hits.click_tag, tags.click_tag) as click_tag,
     coalesce(hits.is_anonymous, false) as is_anonymous,
     coalesce(is_landing_page(entries.page, entries.host), false) as is_landing,
     case
@@ -127,12 +86,11 @@ from entries
 inner join hits
     on
         entries.visitor_id = hits.visitor_id
-        and entries.logged_at = hits.occurred_at
-        and entries.position = hits.position
+        and entries.hit_key = hash(hits.occurred_at, hits.position, hits.stretch_id)
         and hits.day = $day
 left join later_views as later on entries.session_id = later.session_id
 left join session_events on entries.session_id = session_events.session_id
-left join redirected_tags on entries.session_id = redirected_tags.session_id
+left join redirected_tags as tags on entries.session_id = tags.session_id
 left join suspects on entries.visitor_id = suspects.visitor_id
 left join site_habits as habits
     on hits.source is not distinct from habits.source and hits.host is not distinct from habits.host;

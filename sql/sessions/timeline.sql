@@ -25,7 +25,8 @@ corrected as (
         visitor_id,
         nearby.session_key,
         coalesce(corrections.seen_at, occurred_at) as occurred_at,
-        occurred_at as logged_at,
+        -- It finds the row again, so that texts that few rows need are not sorted.
+        hash(nearby.occurred_at, position, nearby.stretch_id) as hit_key,
         position,
         coalesce(corrections.kind, nearby.kind) as kind,
         nearby.host,
@@ -45,7 +46,7 @@ narrowed as (
         visitor_id,
         session_key,
         occurred_at,
-        logged_at,
+        hit_key,
         position,
         host,
         page,
@@ -60,14 +61,14 @@ narrowed as (
 
 spaced as (
     select
-        *,
+        * exclude (position),
         row_number() over in_order as turn,
         -- Other requests keep no session alive: an open tab may send them all day.
         lag(case when is_pageview or is_event then occurred_at end ignore nulls)
             over in_order as last_active_at,
         lag(case when is_pageview then occurred_at end ignore nulls) over in_order as last_view_at
     from narrowed
-    window in_order as (partition by visitor_id, session_key order by occurred_at, position)
+    window in_order as (partition by visitor_id, session_key order by occurred_at, position, hit_key)
 ),
 
 marked as (
@@ -93,8 +94,7 @@ select
     session_id_of(visitor_id, session_key, epoch_us(opened_at)) as session_id,
     visitor_id,
     occurred_at,
-    logged_at,
-    position,
+    hit_key,
     turn,
     is_pageview,
     is_event,

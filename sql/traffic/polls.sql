@@ -6,7 +6,7 @@ with repeated as (
     from classified_requests
     where kind = 'pageview' and referrer is not null and status is not null
     group by series
-    having count(*) >= 4
+    having count(*) >= 5
 ),
 
 spaced as (
@@ -40,7 +40,7 @@ steady as (
         len(list_filter(list(pause), lambda p: abs(p - beat) <= greatest(1, 0.1 * beat))) as beats
     from spaced
     group by visitor_id, page, referrer
-    having beats >= greatest(3, 0.75 * count(pause))
+    having beats >= greatest(4, 0.75 * count(pause))
 ),
 
 visited as (
