@@ -18,7 +18,8 @@ TRIAL_BYTES = 300 * 10**6
 SMALLEST_SITE_SHARE = 0.05
 ADVICE = {
     "lines": "The files hold no finished line.",
-    "requests": "No line became a request. Set the source's format, log_format, columns or where.",
+    "requests": "No line became a request. Set the source's format, log_format, columns or where. "
+    "If a table's rows were all taken for events, name its page views in page_view_events.",
     "page views": "No request is a page view. Name your pages in pages.include.",
     "page views by people": "All sessions look like bots'. If a proxy hides the visitors, set "
     "trusted_proxies; if the rules are wrong for this site, set bots.by_behaviour = false.",
@@ -36,6 +37,8 @@ class Trial:
     dates: Rows
     rejects: Rows
     left_out: Rows
+    goals: Rows
+    """Events and POSTs that no goal names yet."""
     funnel: dict[str, int]
     advice: list[str]
     errors: list[str]
@@ -65,11 +68,13 @@ def try_logs(project: Project, files: Sequence[LogFile]) -> Trial:
             advice += _on_empty_stage(funnel, entries) + _on_several_sites(entries)
             if len(chosen) < len(files):
                 advice.append(f"Only {len(chosen):,} of the {len(files):,} files were tried.")
+            named = {way for goal in settings.goals.values() for way in goal.event + goal.request}
             return Trial(
                 sample=rows("sample"),
                 dates=rows("dates"),
                 rejects=rows("rejects"),
                 left_out=rows("left_out"),
+                goals=[row for row in rows("goals") if row["what"] not in named],
                 funnel=funnel,
                 advice=advice,
                 errors=[*read.errors, *failures.values()],

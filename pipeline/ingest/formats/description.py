@@ -8,13 +8,13 @@ import polars as pl
 from pipeline.errors import DataError
 from pipeline.ingest.discovery import LogFile
 from pipeline.ingest.formats import times
-from pipeline.ingest.formats.columns import PROPERTY, doubts
-from pipeline.ingest.formats.detection import PARQUET, detect
-from pipeline.ingest.formats.reader import Reader, Verdict
-from pipeline.ingest.streams import as_utf8, count_lines, open_text
+from pipeline.ingest.formats.columns import PROPERTY
+from pipeline.ingest.formats.detection import detect, first_lines
+from pipeline.ingest.formats.reader import Lines, Reader, Verdict
+from pipeline.ingest.streams import open_text
 from pipeline.settings.sources import Source
 
-SAMPLE_BYTES = 8 << 20
+SAMPLE_BYTES = 4 << 20
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,8 @@ class Description:
     attributes: list[str]
     offsets: dict[int, datetime]
     """Each UTC offset that the first lines are written in, in minutes, with a moment of its use."""
-    notes: list[str]
+    first_lines: Lines
+    """Those that were accepted."""
 
 
 def describe_file(file: LogFile, source: Source) -> Description:
@@ -35,26 +36,24 @@ def describe_file(file: LogFile, source: Source) -> Description:
             head = text.head()
             if (reader := detect(file, head, source)) is None:
                 raise DataError("has no finished line yet")
-            text.skip_lines(reader.head_lines)
-            sample = b"" if head.startswith(PARQUET) else text.peek(SAMPLE_BYTES)
+            lines = first_lines(file, text.peek(SAMPLE_BYTES), reader)
     except OSError as error:
         raise DataError(f"{file.name} cannot be read: {error.strerror}.") from None
     except DataError as error:
         raise DataError(f"{file.name} {error}.") from None
-    mapping = reader.mapping()
+    mapping, lines = reader.seen_columns(), lines.take(lines.rows(Verdict.ACCEPTED))
     return Description(
         format=reader.name,
         is_table=reader.is_table,
         columns={field: list(names) for field, names in mapping if PROPERTY not in field},
         attributes=[field.removeprefix(PROPERTY) for field, _ in mapping if PROPERTY in field],
-        offsets=_offsets(reader, as_utf8(sample + b"\n")[0]) if sample else {},
-        notes=doubts(mapping, source),
+        offsets=_offsets(lines, reader),
+        first_lines=lines,
     )
 
 
-def _offsets(reader: Reader, sample: bytes) -> dict[int, datetime]:
-    lines = reader.read(sample, count_lines(sample))
-    spelled = times.spelled_times(lines).take(lines.rows(Verdict.ACCEPTED)).dense().unique()
+def _offsets(lines: Lines, reader: Reader) -> dict[int, datetime]:
+    spelled = times.spelled_times(lines).dense().unique().cast(pl.String)
     moments = times.microseconds(spelled, reader, "UTC").cast(pl.Datetime("us", "UTC"))
     seen = pl.DataFrame({"offset": times.offset_minutes(spelled), "moment": moments}).drop_nulls()
     return dict(seen.group_by("offset").min().sort("moment").iter_rows())

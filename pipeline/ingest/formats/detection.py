@@ -43,7 +43,7 @@ def detect(file: LogFile, head: bytes, source: Source) -> Reader | None:
         if is_text and not is_document and not ("\n" in sample.text and has_lines):
             return None
         _refuse(readings, source)
-    mapping = tuple(entry for entry in reader.mapping() if set(entry[1]) - set(reader.unseen))
+    mapping = reader.seen_columns()
     found = notes.on_columns(mapping, source)
     if source.cookie_name and {"cookie", "cookie_header"} & set(dict(mapping)):
         found += notes.on_cookie_name(first_lines(file, head, reader), source.cookie_name)

@@ -61,8 +61,8 @@ CLICK_IDS = ("collected_traffic_source.gclid", "gclid", "collected_traffic_sourc
 PLACEHOLDER = r"^(\(.*\))?$"
 """Like (direct), (none) and (not set)."""
 
-BATCH_BITS = {"batch_page_id": 42, "batch_ordering_id": 10, "batch_event_index": 10}
-"""A batch's events share one time. The page's id is the millisecond at which it was loaded."""
+BATCH_BITS = {"batch_page_id": 32, "batch_ordering_id": 11, "batch_event_index": 10}
+"""A batch's events share one time. The page's id is a millisecond, whose low bits suffice."""
 
 PLAIN_MEMBERS = ("user_pseudo_id", "event_value_in_usd", *BATCH_BITS)
 
@@ -139,7 +139,7 @@ def _sequence() -> pl.Expr:
     numbers = {name: pl.col(name).cast(pl.Int64, strict=False) for name in BATCH_BITS}
     sequence = pl.lit(0, pl.Int64)
     for name, bits in BATCH_BITS.items():
-        sequence = sequence * 2**bits + numbers[name].fill_null(0).clip(0, 2**bits - 1)
+        sequence = sequence * 2**bits + numbers[name].fill_null(0) % 2**bits
     return pl.when(pl.coalesce(numbers.values()).is_not_null()).then(sequence)
 
 

@@ -107,6 +107,9 @@ class Reader(ABC):
     @abstractmethod
     def mapping(self) -> FieldColumns: ...
 
+    def seen_columns(self) -> FieldColumns:
+        return tuple(entry for entry in self.mapping() if set(entry[1]) - set(self.unseen))
+
     def sections(self, block: bytes, directive: str) -> Iterator[tuple["Reader", bytes, str]]:
         """Cut the block where its format changes; with each piece, the directive in force."""
         yield self, block, directive
