@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from ipaddress import IPv4Address, IPv6Address, ip_network
 
 import polars as pl
 
@@ -51,8 +51,10 @@ def _chains(lines: Lines) -> Iterator[list[Address]]:
     pairs = list(zip(lines["forwarded_for"].dense(), lines["ip"].dense(), strict=True))
     split = {pair: [hop.strip(" +") for hop in (pair[0] or "").split(",")] for pair in set(pairs)}
     texts = list({hop for (_, peer), hops in split.items() for hop in (*hops, peer) if hop})
-    canonical = Addresses(pl.Series(texts, dtype=pl.String)).canonical()
-    known = {text: ip_address(each) for text, each in zip(texts, canonical, strict=True) if each}
+    packed = Addresses(pl.Series(texts, dtype=pl.String)).packed()
+    wide = {text: IPv6Address(each) for text, each in zip(texts, packed, strict=True) if each}
+    known: dict[str, Address] = {text: each.ipv4_mapped or each for text, each in wide.items()}
+    known["unix:"] = IPv4Address("127.0.0.1")
     for pair in pairs:
         if peer := known.get(pair[1]):
             hops = [known[hop] for hop in split[pair] if hop in known]

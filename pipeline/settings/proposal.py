@@ -111,7 +111,7 @@ def advice_on_source(proxies: Sequence[str], parameters: Sequence[str]) -> list[
     if parameters:
         advice.append(
             "Pages are named by their query or #/route. To see those names in reports, set "
-            f"keep_parameters = {_toml(parameters)} under [[sources]]. Their values are then stored."
+            f"keep_parameters = {_toml(parameters)} under [[sources]]. That stores their values."
         )
     return advice
 
