@@ -7,23 +7,12 @@ from typing import Any
 import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
-from pipeline.quality.expectations import load_great_expectations as load_judge
-from pipeline.quality.expectations import load_great_expectations_meanwhile as load_judge_meanwhile
 from pipeline.quality.results import Check, CheckError
 from pipeline.quality.rules import check_rules, rules_of
 from pipeline.quality.user_checks import check_expectations
 from pipeline.settings import Settings
 from pipeline.warehouse.contracts import Contract
 from pipeline.warehouse.database import files_query
-
-__all__ = [
-    "Check",
-    "CheckError",
-    "check_table",
-    "check_view",
-    "load_judge",
-    "load_judge_meanwhile",
-]
 
 
 def check_table(

@@ -105,8 +105,10 @@ def _fusing(site: Site) -> Iterator[Watch]:
 
 def _jumps(site: Site) -> Iterator[Watch]:
     for flag, (table, promise, _) in JUMPS.items():
-        if flag in site.usual and (count := site.visitors[flag].count()):
-            most = highest_share(site.usual[flag]["highest_share"], count)
+        if (usual := site.usual.get(flag)) and (count := site.visitors[flag].count()):
+            # When the others stay away the share rises, and nothing has jumped.
+            share = max(usual["highest_share"], usual["visitors"] / site.weight / count)
+            most = highest_share(min(1, share), count)
             if most < 1:
                 arguments = {"column": flag, "max_value": most}
                 yield Watch(table, promise, MEAN, arguments, partial(_jumped, site, flag))

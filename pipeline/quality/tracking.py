@@ -57,7 +57,9 @@ def _not_begun(days: Sequence[Day]) -> Lapse | None:
     if reached > trials:
         return None
     reason = f"{reached or 'none'} of the {landings:,} landings since {days[0].day} met it"
-    return Lapse(f"{reason}, so it seems not to be tracked yet", warns=trials > 0)
+    if not trials:
+        return Lapse(f"{reason}, so it is rare or not tracked yet", warns=False)
+    return Lapse(f"{reason}, so it seems not to be tracked yet")
 
 
 def _stopped(today: Day, earlier: Sequence[Day], hours: Sequence[Hour]) -> Lapse | None:

@@ -108,6 +108,6 @@ def test_a_site_thrown_away_as_bots_is_noticed_from_its_first_day_on(tmp_path):
         assert list(warnings) == ["some visitors are people" + IN_BLOG]
 
 
-@pytest.mark.parametrize(("size", "weekend"), [(30, 1), (1000, 0.25)])
+@pytest.mark.parametrize(("size", "weekend"), [(30, 1), (5000, 0.25)])
 def test_a_steady_site_gets_no_warning(tmp_path, size, weekend):
     assert steady_site_alarms(tmp_path, size, weekend, days=14) == []
