@@ -14,22 +14,18 @@ schema:
       - name: day
         logicalType: date
         physicalType: date
-        required: true
         description: The day of the event, in the project's time zone.
       - name: occurred_at
         logicalType: timestamp
         physicalType: timestamptz
-        required: true
         description: When it happened.
       - name: visitor_id
         logicalType: integer
         physicalType: bigint
-        required: true
         description: Keyed pseudonym of the visitor.
       - name: name
         logicalType: string
         physicalType: varchar
-        required: true
         description: The event's name.
       - name: host
         logicalType: string
@@ -50,5 +46,4 @@ schema:
       - name: is_repeat
         logicalType: boolean
         physicalType: boolean
-        required: true
         description: Whether the visitor sent this event with this order before, as a reload does.

@@ -14,17 +14,14 @@ schema:
       - name: day
         logicalType: date
         physicalType: date
-        required: true
         description: The day of the page view, in the project's time zone.
       - name: occurred_at
         logicalType: timestamp
         physicalType: timestamptz
-        required: true
         description: When the page was requested.
       - name: visitor_id
         logicalType: integer
         physicalType: bigint
-        required: true
         description: Keyed pseudonym of the visitor.
       - name: host
         logicalType: string
@@ -33,13 +30,11 @@ schema:
       - name: page
         logicalType: string
         physicalType: varchar
-        required: true
         description: >-
           The path, then any kept query parameters, then # and a code for any other query or route.
       - name: page_group
         logicalType: string
         physicalType: varchar
-        required: true
         description: The first pattern of pages.groups that the page matches, or else the page.
       - name: method
         logicalType: string

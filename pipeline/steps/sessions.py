@@ -86,5 +86,6 @@ STEP = Step(
     build_shard=build_shard,
     bytes_per_request=200,
     sql=("sessions",),
+    checked=("pageviews", "events"),
 )
 STEPS = (STEP, outcomes.STEP)

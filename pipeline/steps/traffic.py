@@ -29,7 +29,7 @@ RULES = (
 
 
 def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    return Needs({"requests": [day]}, ("pages", "bots"))
+    return Needs({"requests": [day], "rejects": [day]}, ("pages", "bots"))
 
 
 def build(job: "Job") -> None:
@@ -92,7 +92,7 @@ STEP = Step(
     needs=needs,
     build=build,
     sql=("traffic",),
-    checked=("requests",),
+    checked=("requests", "rejects"),
     lasting=("traffic", "site_evidence"),
 )
 STEPS = (STEP,)
