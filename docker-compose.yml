@@ -2,8 +2,9 @@
 name: clicksift
 
 x-airflow: &airflow
-  build: .
   image: clicksift:local
+  # `prepare` alone builds it: services that build one name side by side collide.
+  pull_policy: never
   init: true
   user: ${CLICKSIFT_UID:-1000}:0
   restart: unless-stopped
@@ -103,6 +104,8 @@ services:
 
   prepare:
     <<: *airflow
+    build: .
+    pull_policy: build
     restart: "no"
     command:
       - sh

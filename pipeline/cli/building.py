@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import asdict
 from datetime import date, datetime
 from functools import cache
@@ -150,10 +150,19 @@ def build_days(project: "Project", first: date = date.min, last: date = date.max
     for message in summary.failures.values():
         say(f"Error: {message}")
     if days := {task.day for task in summary.built}:
-        span = " to ".join(map(str, sorted({min(days), max(days)})))
-        say(f"Built {counted(len(days), 'day')} ({span}) in {time.monotonic() - started:.1f} s.")
+        say(f"Built {_days(days)} in {time.monotonic() - started:.1f} s.")
     elif not summary.failures:
         say("Nothing to build.")
+    if summary.expired:
+        say(
+            f"Expired {_days(summary.expired)}, by privacy.retention_days: only totals and reports "
+            "are left. If that was a mistake, raise it and run `clicksift ingest --repair`."
+        )
     if project.reports.stamp("index.html"):
         click.echo(f"Reports: {project.reports.url('index.html')}")
     return not summary.failures
+
+
+def _days(days: Collection[date]) -> str:
+    span = " to ".join(map(str, sorted({min(days), max(days)})))
+    return f"{counted(len(days), 'day')} ({span})"

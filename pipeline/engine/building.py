@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import date
-from itertools import chain
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from pipeline.engine.graph import checked_tables, checks_name, has_checks
 from pipeline.engine.job import Job
-from pipeline.engine.pieces import shard_prefix
+from pipeline.engine.pieces import delete_pieces, store_pieces, stored_pieces
 from pipeline.engine.planner import Planner
 from pipeline.engine.step import Shard, Task
 from pipeline.errors import DataError
@@ -52,56 +51,47 @@ class Builder:
         self._database = database
 
     def build(self, planner: Planner, task: Task) -> Outcome:
-        """The whole task in this process."""
-        if planner.is_published(task, planner.fingerprint(task)):
+        """The whole task, but for the shards that are stored already."""
+        store, fingerprint = self.project.store, planner.fingerprint(task)
+        if planner.is_published(task, fingerprint):
             return "fresh"
         count = planner.shard_count(task.day) if planner.graph.steps[task.step].build_shard else 0
+        shards = [Shard(index, count) for index in range(count)]
+        stored = [stored_pieces(store, task, fingerprint, shard) for shard in shards]
         try:
             with ExitStack() as scratch:
-                folders = [
-                    scratch.enter_context(self.project.store.scratch()) for _ in range(count)
-                ]
-                for index, folder in enumerate(folders):
-                    self._fill_shard(planner, task, Shard(index, count), folder)
-                pieces = [{file.name: file for file in folder.iterdir()} for folder in folders]
-                return self._finish(planner, task, pieces)
+                pieces = []
+                for shard, keys in zip(shards, stored, strict=True):
+                    if keys:
+                        pieces.append({Path(key).name: store.fetch(key) for key in keys})
+                        continue
+                    folder = scratch.enter_context(store.scratch())
+                    self._fill_shard(planner, task, shard, folder)
+                    pieces.append({file.name: file for file in folder.iterdir()})
+                outcome = self._finish(planner, task, pieces)
         except Exception as error:
             return self._give_up(planner, task, error)
         finally:
             planner.refresh(task)
+        for shard in shards if any(stored) else ():
+            delete_pieces(store, task, fingerprint, shard)
+        return outcome
 
     def build_shard(self, planner: Planner, task: Task, shard: Shard) -> Outcome:
-        """Store one shard's pieces, where `merge` will look for them."""
+        """Store one shard's pieces, where `build` will look for them."""
         store, fingerprint = self.project.store, planner.fingerprint(task)
+        if planner.is_published(task, fingerprint):
+            return "fresh"
         try:
             with store.scratch() as folder:
                 self._fill_shard(planner, task, shard, folder)
                 # Pieces are filed by fingerprint, so they must truly come from those inputs.
                 if outcome := _overtaken(planner.again(), task, fingerprint):
                     return outcome
-                for file in folder.iterdir():
-                    store.publish(file, f"{shard_prefix(task, fingerprint, shard)}/{file.name}")
+                store_pieces(store, task, fingerprint, shard, folder)
         except Exception as error:
             return self._give_up(planner, task, error)
         return "built"
-
-    def merge(self, planner: Planner, task: Task, shard_count: int) -> Outcome:
-        """Finish a task from its stored pieces. FileNotFoundError if some are absent."""
-        store, fingerprint = self.project.store, planner.fingerprint(task)
-        shards = [Shard(index, shard_count) for index in range(shard_count)]
-        try:
-            keys = [store.keys(shard_prefix(task, fingerprint, shard)) for shard in shards]
-            pieces = [{Path(key).name: store.fetch(key) for key in own} for own in keys]
-            if not all(piece and piece.keys() == pieces[0].keys() for piece in pieces):
-                raise FileNotFoundError(f"Not all {shard_count} shards of {task} are built.")
-            outcome = self._finish(planner, task, pieces)
-        except Exception as error:
-            return self._give_up(planner, task, error)
-        finally:
-            planner.refresh(task)
-        for key in chain(*keys):
-            store.delete(key)
-        return outcome
 
     def _fill_shard(self, planner: Planner, task: Task, shard: Shard, folder: Path) -> None:
         build_shard = planner.graph.steps[task.step].build_shard

@@ -2,16 +2,34 @@
 
 import re
 from datetime import date
+from pathlib import Path
 
 from pipeline.engine.planner import Planner
 from pipeline.engine.step import Shard, Task
+from pipeline.warehouse.storage import Store
 
+WHOLE = ".whole"
+"""Written last, and deleted first."""
 PIECE_KEY = re.compile(r"pieces/(\d{4}-\d\d-\d\d)/([\w.-]+)/([0-9a-f]{32})/\d+-of-\d+/[\w.]+")
 
 
-def shard_prefix(task: Task, fingerprint: str, shard: Shard) -> str:
-    name = task.name.replace(":", ".")
-    return f"pieces/{task.day}/{name}/{fingerprint}/{shard.index}-of-{shard.count}"
+def store_pieces(store: Store, task: Task, fingerprint: str, shard: Shard, folder: Path) -> None:
+    prefix = _prefix(task, fingerprint, shard)
+    for file in folder.iterdir():
+        store.publish(file, f"{prefix}/{file.name}")
+    store.write(f"{prefix}/{WHOLE}", b"")
+
+
+def stored_pieces(store: Store, task: Task, fingerprint: str, shard: Shard) -> list[str]:
+    """None, unless the shard was stored whole."""
+    keys = store.keys(prefix := _prefix(task, fingerprint, shard))
+    mark = f"{prefix}/{WHOLE}"
+    return [key for key in keys if key != mark] if mark in keys else []
+
+
+def delete_pieces(store: Store, task: Task, fingerprint: str, shard: Shard) -> None:
+    for key in store.keys(_prefix(task, fingerprint, shard)):
+        store.delete(key)
 
 
 def sweep_pieces(planner: Planner) -> None:
@@ -33,3 +51,8 @@ def _is_awaited(planner: Planner, task: Task, fingerprint: str) -> bool:
         and planner.fingerprint(task) == fingerprint
         and not planner.is_published(task, fingerprint)
     )
+
+
+def _prefix(task: Task, fingerprint: str, shard: Shard) -> str:
+    name = task.name.replace(":", ".")
+    return f"pieces/{task.day}/{name}/{fingerprint}/{shard.index}-of-{shard.count}"

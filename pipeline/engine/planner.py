@@ -2,7 +2,7 @@
 
 import json
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import lru_cache
@@ -120,7 +120,10 @@ class Planner(Inventory):
         )
 
     def due(
-        self, days: Collection[date] | None = None, stages: Collection[Stage] | None = None
+        self,
+        days: Collection[date] | None = None,
+        stages: Collection[Stage] | None = None,
+        wanted: Callable[[Task], bool] = lambda _: True,
     ) -> list[Task]:
         """What these days and stages still need, failed tasks included, prerequisites first."""
         found = {
@@ -129,7 +132,7 @@ class Planner(Inventory):
             if day >= self.trusted_before and (days is None or day in days)
             for task in self.tasks(day)
             if stages is None or self.graph.steps[task.step].stage in stages
-            if self.state(task) != "fresh"
+            if wanted(task) and self.state(task) != "fresh"
         }
         pending = list(found)
         while pending:

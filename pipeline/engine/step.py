@@ -43,6 +43,8 @@ class Calendar:
     days: Sequence[date]
     newest_microsecond: int
     expired: Collection[date] = ()
+    record: Any = None
+    """What ingest has to say of each day: its lines, and the logs that it refused."""
 
     def window(self, day: date, count: int) -> Sequence[date]:
         """The last `count` days with data, up to and including `day`."""

@@ -1,36 +1,37 @@
 """What a run has to tell the user: failed days, and sources that have gone silent."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import UTC, date, datetime, timedelta
 
+import xxhash
+
 from pipeline.engine.planner import Planner
-from pipeline.engine.step import Stage
 from pipeline.ingest.discovery import find_logs
-from pipeline.steps.registry import STEP_BY_NAME
+from pipeline.orchestration.runs import Run
 from pipeline.warehouse.ledger import read_ledger
 from pipeline.warehouse.project import Project
 
 TOLD_KEY = ".told-failures"
 
 
-def failures_of_day(planner: Planner, day: date, stage: Stage) -> list[str]:
-    if day not in planner.calendar.days:
+def failures_to_tell(
+    planner: Planner, days: Collection[date], own_day: date, run: Run
+) -> list[str]:
+    """Those of the run's own day, and those that it was the first to find.
+
+    One bad day must not fail every run after it.
+    """
+    reasons = {day: reason for day in sorted(days) if (reason := planner.status(day).reason)}
+    if not reasons:
         return []
-    tasks = [task for task in planner.tasks(day) if STEP_BY_NAME[task.step].stage == stage]
-    reasons = (planner.failure(task) for task in tasks if planner.state(task) == "failed")
-    return [reason for reason in reasons if reason]
-
-
-def untold_failures(planner: Planner) -> list[str]:
-    """Those that no run has told of yet. One bad day must not fail every run after it."""
-    store = planner.project.store
-    failed = (task for task in planner.due(stages=["warehouse"]) if planner.state(task) == "failed")
-    reasons = [reason for task in failed if (reason := planner.failure(task))]
-    told = json.loads(store.read(TOLD_KEY) or b"[]")
-    if reasons != told:
-        store.write(TOLD_KEY, json.dumps(reasons).encode())
-    return [reason for reason in reasons if reason not in told]
+    store, name = planner.project.store, " ".join(run)
+    with store.lock("turn"):
+        finders = json.loads(store.read(TOLD_KEY) or b"{}")
+        keys = {day: xxhash.xxh3_64_hexdigest(reason.encode()) for day, reason in reasons.items()}
+        finders = dict.fromkeys(keys.values(), name) | finders
+        store.write(TOLD_KEY, json.dumps(finders).encode())
+    return [why for day, why in reasons.items() if day == own_day or finders[keys[day]] == name]
 
 
 def silent_sources(project: Project, now: datetime) -> Iterator[str]:

@@ -12,7 +12,7 @@ from pipeline.resources import query
 from pipeline.runs.opening import connect
 from pipeline.settings import SETTINGS_FILE
 from pipeline.simulation import PLANTED, simulate_logs
-from pipeline.steps.registry import STEP_BY_NAME, plan
+from pipeline.steps.registry import plan
 from pipeline.warehouse.project import Project
 
 FIRST_DAY = date(2026, 3, 2)
@@ -53,15 +53,15 @@ def create_demo(folder: Path, days: int) -> Project:
 
 def run_dags(project: Project, days: int, on_progress: Callable[[str, int, int], None]) -> None:
     """Start Airflow, trigger the warehouse DAG for the last day, and wait for all three DAGs."""
-    total = days * len(STEP_BY_NAME)
-    on_progress("Starting Airflow", 0, total)
+    on_progress("Starting Airflow", 0, 1)
     with local_airflow(project, options={"SCHEDULER__USE_JOB_SCHEDULE": "False"}) as airflow:
 
         def is_finished() -> bool:
             planner = plan(project)
             due = planner.due()
             label = f"{due[0].step} {due[0].day}" if due else "Waiting for Airflow"
-            on_progress(label, len(planner.calendar.days) * len(STEP_BY_NAME) - len(due), total)
+            total = sum(len(planner.tasks(day)) for day in planner.calendar.days)
+            on_progress(label, total - len(due), max(total, 1))
             return airflow.client.is_idle()
 
         airflow.client.trigger(FIRST_DAY + timedelta(days=days - 1))

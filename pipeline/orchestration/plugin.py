@@ -4,10 +4,8 @@ from typing import Any, ClassVar
 
 from airflow.plugins_manager import AirflowPlugin
 
-from pipeline.orchestration.runs import STAGES, dag_id_of
+from pipeline.orchestration.runs import PREFIX, STAGES, dag_id_of
 from pipeline.orchestration.sqlite_locks import lock_before_savepoints
-
-PREFIX = "clicksift"
 
 # The plugin is the only code of ours that the API server loads.
 lock_before_savepoints()

@@ -1,5 +1,6 @@
 """The DAGs' names, and the day that a run stands for."""
 
+from collections.abc import Sequence
 from datetime import date, datetime, timedelta
 from typing import Any, NamedTuple, Protocol, get_args
 from zoneinfo import ZoneInfo
@@ -7,6 +8,8 @@ from zoneinfo import ZoneInfo
 from pipeline.engine.step import Stage
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
+PREFIX = "clicksift"
+"""Of the DAGs' ids, and of the reports' URLs."""
 
 
 class Run(NamedTuple):
@@ -20,15 +23,16 @@ class Runs(Protocol):
     def is_live(self, run: Run) -> bool:
         """Whether it is queued or running."""
 
-    def any_running(self, dag_id: str) -> bool: ...
+    def any_live_for(self, days: Sequence[date]) -> bool:
+        """Whether a scheduled or backfilled warehouse run of one of the days is."""
 
 
 def dag_id_of(stage: Stage) -> str:
-    return f"clicksift_{stage}"
+    return f"{PREFIX}_{stage}"
 
 
 def run_of(stage: Stage, day: date) -> Run:
-    """The one run that each day has in the model DAG and in the report DAG."""
+    """The run of the model DAG or the report DAG that builds up to the day."""
     return Run(dag_id_of(stage), str(day))
 
 

@@ -1,7 +1,7 @@
 """The bodies of the tasks that build days. They pass days and shard numbers, never data."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -10,9 +10,10 @@ from airflow.sdk.exceptions import AirflowSkipException
 
 from pipeline.engine.step import Stage
 from pipeline.errors import DataError
-from pipeline.orchestration.context import current_work
-from pipeline.orchestration.mapping import Share, most_mapped_tasks, share_out
-from pipeline.orchestration.phases import Phase
+from pipeline.orchestration.context import current_work, start_run, write_note
+from pipeline.orchestration.mapping import Share, and_more, share_out
+from pipeline.orchestration.phases import steps_of
+from pipeline.orchestration.turns import end_turn, take_turn
 
 if TYPE_CHECKING:
     from pipeline.orchestration.work import Work
@@ -20,77 +21,87 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def advance(phase: Phase) -> Callable[[Sequence[Share] | None], PokeReturnValue]:
-    """The task's result is what the next task is mapped over: shards, or runs to start."""
-
-    def advance_phase(shares: Sequence[Share] | None) -> PokeReturnValue:
-        from pipeline.orchestration.work import Piece
-
-        built = [Piece(*piece) for share in shares or () for piece in share["items"]]
-        with current_work() as work:
-            if not work.advance(phase, built):
-                return PokeReturnValue(is_done=False)
-            if phase.split:
-                pieces = [(str(piece), list(piece)) for piece in work.split(phase)]
-                return PokeReturnValue(is_done=True, xcom_value=share_out(pieces))
-            if phase.stage == "warehouse":
-                return PokeReturnValue(is_done=True, xcom_value=_runs_to_start(work))
-            _conclude(work, phase.stage)
-            return PokeReturnValue(is_done=True)
-
-    return advance_phase
+def build(steps: Sequence[str], goal: str = "", split: str | None = None) -> list[Share] | None:
+    """Gives the shards of the step `split`, for the next task to be mapped over."""
+    with current_work() as work:
+        work.build(steps, goal)
+        shares = work.split(split) if split else None
+    if shares is None:
+        return None
+    return share_out([(and_more(list(map(str, own))), list(map(list, own))) for own in shares])
 
 
-def build_shards(step: str, name: str, items: Sequence[Any]) -> None:
-    """Builds one range of visitors of one day, for the next task to merge."""
+def build_shards(name: str, items: Sequence[Any]) -> None:
+    """Builds a range of a day's visitors, or a few small days, for the next task to merge."""
     from pipeline.orchestration.work import Piece
 
     with current_work() as work:
-        work.build_pieces(step, [Piece(*piece) for piece in items])
-    log.info("Done with %s of %s.", step, name)
+        work.build_pieces([Piece(*piece) for pieces in items for piece in pieces])
+    log.info("Done with %s.", name)
 
 
-def check_day(unreadable_logs: Sequence[str] | None) -> None:
-    """Fails if a check failed, a log is unreadable or a source is silent. Skips a missing day."""
-    from pipeline.orchestration.alerts import failures_of_day, silent_sources, untold_failures
+def list_goals() -> PokeReturnValue:
+    """Waits for this run's turn, and lists the goals."""
+    with current_work() as work:
+        return PokeReturnValue(has_turn(work), work.project.settings.goal_names)
+
+
+def check_day() -> None:
+    """Does what other tasks left, and starts the models. Red while the day or a log is at fault."""
+    from pipeline.ingest.intake import ingest
+    from pipeline.orchestration.alerts import silent_sources
     from pipeline.steps.registry import plan
 
-    context = get_current_context()
     with current_work() as work:
-        work.wrap_up()
-        planner = plan(work.project)
-        count = planner.request_count(work.day)
-        summary = f"{work.day}: {count:,} requests." if count else _missing(work)
-        context["ti"].update_dagrun_note(summary)
-        reasons = [*failures_of_day(planner, work.day, "warehouse"), *(unreadable_logs or ())]
-        if context["dag_run"].run_type == "scheduled":
+        reasons = ingest(work.project).errors + _finish(work, "warehouse")
+        if get_current_context()["dag_run"].run_type == "scheduled":
             reasons += silent_sources(work.project, datetime.now(UTC))
-        if reasons := reasons + untold_failures(planner):
-            raise DataError("\n".join(dict.fromkeys(reasons)))
+        _raise_any(reasons)
+        count = plan(work.project).request_count(work.day)
+    summary = f"{work.day}: {count:,} requests." if count else f"{work.day} is missing: no logs."
+    write_note(summary)
     if not count:
         raise AirflowSkipException(summary)
     log.info("%s", summary)
 
 
-def _runs_to_start(work: "Work") -> list[dict[str, str]]:
-    """Days beyond what Airflow will map are left for the next run."""
-    runs = work.hand_overs()[: most_mapped_tasks()]
-    return [{"trigger_dag_id": run.dag_id, "trigger_run_id": run.run_id} for run in runs]
+def hand_over() -> None:
+    """Does what other tasks left, and starts the reports. Red if a day has failed."""
+    with current_work() as work:
+        _raise_any(_finish(work, "model"))
+    write_note(f"The models are built up to {work.day}.")
 
 
-def _conclude(work: "Work", stage: Stage) -> None:
-    from pipeline.orchestration.alerts import failures_of_day
-    from pipeline.steps.registry import plan
+def build_report() -> PokeReturnValue:
+    """Waits for this run's turn, and writes the reports, their index and the catalogue."""
+    with current_work() as work:
+        if not has_turn(work):
+            return PokeReturnValue(is_done=False)
+        _raise_any(_finish(work, "report"))
+    write_note(f"The reports are written up to {work.day}.")
+    return PokeReturnValue(is_done=True)
 
-    planner = plan(work.project)
-    if not planner.request_count(work.day):
-        raise AirflowSkipException(_missing(work))
-    reasons = failures_of_day(planner, work.day, stage)
-    if reasons or stage == "report":
-        work.wrap_up()
+
+def has_turn(work: "Work") -> bool:
+    if not (is_taken := take_turn(work.project.store, work.run, work.runs)):
+        log.info("Waiting for another run to finish.")
+    return is_taken
+
+
+def _finish(work: "Work", stage: Stage) -> list[str]:
+    """The days that did not fail go on to the next DAG all the same."""
+    reasons = []
+    try:
+        work.build([step.name for step in steps_of(stage)])
+    except DataError as error:
+        reasons.append(str(error))
+    work.wrap_up()
+    end_turn(work.project.store, work.run)
+    if run := work.next_run(stage):
+        start_run(run, work.project.settings.zone)
+    return reasons
+
+
+def _raise_any(reasons: Sequence[str]) -> None:
     if reasons:
-        raise DataError("\n".join(reasons))
-
-
-def _missing(work: "Work") -> str:
-    return f"{work.day} is missing: no logs."
+        raise DataError("\n".join(dict.fromkeys(reasons)))

@@ -1,177 +1,147 @@
-"""What the tasks of one DAG run do to the warehouse. Airflow is only asked which runs are live."""
+"""What the tasks of one DAG run do to the warehouse. Airflow is only asked which runs are live.
+
+Each task plans afresh and builds whatever its steps still lack, so any task may be cleared.
+"""
 
 import logging
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from bisect import bisect_left
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from datetime import date
+from functools import cached_property
 from typing import NamedTuple
 
-from pipeline.engine.building import Builder, open_builder
+from pipeline.engine.building import open_builder
 from pipeline.engine.planner import Planner
+from pipeline.engine.release import release
+from pipeline.engine.settled import QuickPlanner
 from pipeline.engine.step import Shard, Stage, Task
 from pipeline.errors import DataError
-from pipeline.orchestration.claims import Claims, claim_name
-from pipeline.orchestration.phases import Phase
-from pipeline.orchestration.runs import STAGES, Run, Runs, dag_id_of, run_of
-from pipeline.runs.running import wrap_up
-from pipeline.steps.registry import STEP_BY_NAME, plan
+from pipeline.orchestration.alerts import failures_to_tell
+from pipeline.orchestration.runs import STAGES, Run, Runs, run_of
+from pipeline.runs.running import build_due, wrap_up
+from pipeline.steps.registry import GRAPH, plan
+from pipeline.warehouse.catalog import refresh_catalog
 from pipeline.warehouse.project import Project
+
+REQUESTS_PER_TASK = 1_000_000
+"""Small days share a mapped task up to this size, because a task takes seconds to start."""
 
 log = logging.getLogger(__name__)
 
 
 class Piece(NamedTuple):
-    """One shard of one day, as plain values that can pass between tasks."""
+    """One shard of one task, as plain values that can pass between Airflow's tasks."""
 
+    task: str
     day: str
     shard: int
     shards: int
 
     def __str__(self) -> str:
-        return f"{self.day} shard {self.shard + 1} of {self.shards}"
+        shard = f"shard {self.shard + 1} of {self.shards}"
+        return " ".join(filter(None, [self.day, self.task.partition(":")[2], shard]))
 
 
 class Work:
     def __init__(self, project: Project, day: date, run: Run, runs: Runs) -> None:
-        self.project, self.day, self.runs = project, day, runs
-        self.claims = Claims(project.store, run, runs)
-        self._failed: set[Task] = set()
+        self.project, self.day, self.run, self.runs = project, day, run, runs
 
-    def advance(self, phase: Phase, pieces: Sequence[Piece] = ()) -> bool:
-        """Merge the pieces, and build all that precedes the phase's sharded step.
+    def due(self, steps: Collection[str], goal: str = "") -> list[Task]:
+        return self._due(self._planner(), steps, goal)
 
-        False if some of it is in the hands of another run: call again later. No claim is held
-        while waiting, so runs cannot wait for each other in a circle.
-        """
-        try:
-            with open_builder(self.project) as builder:
-                if phase.merged:
-                    self._merge(builder, phase.merged.name, pieces)
-                while True:
-                    planner = plan(self.project)
-                    tasks = self._unfinished(planner, phase)
-                    if not tasks:
-                        return True
-                    if not self._build_unclaimed(builder, planner, tasks, phase.stage):
-                        log.info("Waiting for another run to build %s.", tasks[0])
-                        return False
-        finally:
-            self.claims.release()
+    def build(self, steps: Collection[str], goal: str = "") -> None:
+        """DataError if one of these steps has failed, on a day that this run is to tell of."""
+        summary, planner = build_due(self.project, lambda planner: self._due(planner, steps, goal))
+        for task in summary.built:
+            log.info("Built %s.", task)
+        if summary.built:
+            release(planner)
+            refresh_catalog(self.project)
+        self._raise_failures(planner, self._due(planner, steps, goal, with_earlier=False))
 
-    def split(self, phase: Phase) -> list[Piece]:
-        """Claim the days on which the phase's sharded step is due, and list their shards."""
-        assert phase.split is not None
-        planner = plan(self.project)
-        due = [t for t in self._wanted(planner, phase.stage) if t.step == phase.split.name]
-        mine = self.claims.take(map(claim_name, due))
-        pieces = []
-        for task in (task for task in due if claim_name(task) in mine):
-            planner.refresh(task)
-            if planner.is_ready(task):
-                count = planner.shard_count(task.day)
-                pieces += [Piece(str(task.day), index, count) for index in range(count)]
-        return pieces
+    def split(self, step: str) -> list[list[Piece]]:
+        """The shards that are due, a list for each mapped task."""
+        planner, shares, size = self._planner(), list[list[Piece]](), REQUESTS_PER_TASK
+        due = self._due(planner, [step], with_earlier=False)
+        for task in sorted(filter(planner.is_ready, due), key=lambda task: task.goal):
+            count, requests = planner.shard_count(task.day), planner.request_count(task.day)
+            pieces = [Piece(task.name, str(task.day), index, count) for index in range(count)]
+            if count > 1:
+                shares, size = shares + [[piece] for piece in pieces], REQUESTS_PER_TASK
+            elif size + requests <= REQUESTS_PER_TASK and shares[-1][0].task == task.name:
+                shares[-1], size = shares[-1] + pieces, size + requests
+            else:
+                shares, size = [*shares, pieces], requests
+        return shares
 
-    def build_pieces(self, step: str, pieces: Sequence[Piece]) -> None:
-        """A failure is only recorded here, so that the other days are still merged."""
+    def build_pieces(self, pieces: Sequence[Piece]) -> None:
+        """A piece that fails does not stop the others."""
+        failed = []
         with open_builder(self.project) as builder:
             for piece in pieces:
-                planner, task = plan(self.project), Task(step, date.fromisoformat(piece.day))
-                if not planner.is_published(task, planner.fingerprint(task)):
-                    with self._noting_failure(planner, task):
+                planner = plan(self.project)
+                task = Task.parse(piece.task, date.fromisoformat(piece.day))
+                if task.day in planner.calendar.days and task in planner.tasks(task.day):
+                    failed.append(task)
+                    with suppress(DataError):
                         builder.build_shard(planner, task, Shard(piece.shard, piece.shards))
-
-    def hand_overs(self) -> list[Run]:
-        """The model and report runs to start. A model run starts its own day's report."""
-        planner = plan(self.project)
-        first_due: dict[date, Stage] = {}
-        for task in planner.due(self._days(planner, "warehouse"), STAGES[1:]):
-            if self._wants(planner, task):
-                first_due.setdefault(task.day, STEP_BY_NAME[task.step].stage)
-        runs = [
-            run_of(stage, day)
-            for day, stage in sorted(first_due.items())
-            if stage != "warehouse" and not self._is_on_its_way(stage, day)
-        ]
-        mine = self.claims.take(map(claim_name, runs))
-        return [run for run in runs if claim_name(run) in mine]
+                        failed.pop()
+        self._raise_failures(plan(self.project), failed)
 
     def wrap_up(self) -> None:
         """One run at a time, so that an older view of the days never overwrites a newer."""
         with self.project.store.lock("wrap-up"):
-            wrap_up(self.project)
+            for day in wrap_up(self.project):
+                log.info("%s has expired.", day)
 
-    def _is_on_its_way(self, stage: Stage, day: date) -> bool:
-        earlier = STAGES[1 : STAGES.index(stage) + 1]
-        return any(self.runs.is_live(run_of(other, day)) for other in earlier)
+    def next_run(self, stage: Stage) -> Run | None:
+        """The run of a later DAG that has work to do and is not under way."""
+        later, planner = STAGES[STAGES.index(stage) + 1 :], self._planner()
+        due = planner.due(self._days(planner), later)
+        # A failure alone starts a run again only from its own day's.
+        due = [task for task in due if planner.state(task) == "due" or self._retries(planner, task)]
+        stages = {GRAPH.steps[task.step].stage for task in due}
+        first = next((one for one in later if one in stages), None)
+        if first is None:
+            return None
+        day = max(task.day for task in due)
+        is_under_way = any(self.runs.is_live(run_of(one, day)) for one in later)
+        return None if is_under_way else run_of(first, day)
 
-    def _days(self, planner: Planner, stage: Stage) -> Collection[date]:
-        """A warehouse run also mends gaps before its day, and later days that went stale."""
-        if stage != "warehouse":
-            return {self.day}
-        [name for name, step in STEP_BY_NAME.items() if step.stage == stage][-1]
-        later = (day for day in reversed(planner.calendar.days) if day > self.day)
-        horizon = next(
-            (day for day in later if planner.published_days("landings", [day])), self.day
+    def _retries(self, planner: Planner, task: Task) -> bool:
+        return task.day == self.day and planner.state(task) == "failed"
+
+    def _planner(self) -> Planner:
+        return QuickPlanner(self.project, GRAPH)
+
+    def _due(
+        self, planner: Planner, steps: Collection[str], goal: str = "", with_earlier: bool = True
+    ) -> list[Task]:
+        def is_own(task: Task) -> bool:
+            return task.step in steps and goal in ("", task.goal)
+
+        due = planner.due(self._days(planner), wanted=is_own)
+        return due if with_earlier else list(filter(is_own, due))
+
+    def _days(self, planner: Planner) -> set[date]:
+        """Its own day, all earlier days, and later ones that were built or are being backfilled."""
+        days = planner.calendar.days
+        if self.run.dag_id != run_of(STAGES[0], self.day).dag_id:
+            return {day for day in days if day <= self.day}
+        built = next((day for day in reversed(days) if planner.receipt(day).files), self.day)
+        return {day for day in days if day <= max(built, self._last_day_asked_for)}
+
+    @cached_property
+    def _last_day_asked_for(self) -> date:
+        """One run does a whole backfill's work, in far fewer tasks than a run a day would take."""
+        later = [day for day in plan(self.project).calendar.days if day > self.day]
+        asked = bisect_left(
+            range(len(later)), True, key=lambda at: not self.runs.any_live_for(later[at:])
         )
-        return {day for day in planner.calendar.days if day <= horizon}
+        return later[asked - 1] if asked else self.day
 
-    def _wants(self, planner: Planner, task: Task) -> bool:
-        """What has failed is tried again only by a run of its own day."""
-        state = planner.state(task)
-        retried = state == "failed" and task.day == self.day
-        return (state == "due" or retried) and task not in self._failed
-
-    def _wanted(self, planner: Planner, stage: Stage) -> list[Task]:
-        due = planner.due(self._days(planner, stage), [stage])
-        return [task for task in due if self._wants(planner, task)]
-
-    def _unfinished(self, planner: Planner, phase: Phase) -> list[Task]:
-        steps = list(STEP_BY_NAME)
-        end = steps.index(phase.split.name) if phase.split else len(steps)
-        # An earlier phase has already tried again what failed there.
-        own = {step.name for step in phase.built}
-        return [
-            task
-            for task in self._wanted(planner, phase.stage)
-            if steps.index(task.step) < end and (task.step in own or planner.state(task) == "due")
-        ]
-
-    def _merge(self, builder: Builder, step: str, pieces: Sequence[Piece]) -> None:
-        planner = plan(self.project)
-        for day, count in sorted({(piece.day, piece.shards) for piece in pieces}):
-            task = Task(step, date.fromisoformat(day))
-            if not planner.is_ready(task):
-                continue
-            # Pieces are absent if a shard failed, or if the inputs have changed since.
-            with self._noting_failure(planner, task), suppress(FileNotFoundError):
-                log.info("%s: %s.", task, builder.merge(planner, task, count))
-
-    def _build_unclaimed(
-        self, builder: Builder, planner: Planner, tasks: Sequence[Task], stage: Stage
-    ) -> bool:
-        """Whether any could be taken on. An earlier stage is left to its DAG while that runs."""
-        others = {STEP_BY_NAME[task.step].stage for task in tasks} - {stage}
-        busy = {other for other in others if self.runs.any_running(dag_id_of(other))}
-        took_any = False
-        for task in tasks:
-            if STEP_BY_NAME[task.step].stage in busy or not planner.is_ready(task):
-                continue
-            if self.claims.take([claim_name(task)]):
-                took_any = True
-                planner.refresh(task)
-                with self._noting_failure(planner, task):
-                    outcome = builder.build(planner, task)
-                    log.info("%s: %s.", task, outcome)
-                    if outcome == "superseded":
-                        break
-        return took_any
-
-    @contextmanager
-    def _noting_failure(self, planner: Planner, task: Task) -> Iterator[None]:
-        try:
-            yield
-        except DataError as error:
-            log.error("%s", error)
-            self._failed.add(task)
-            planner.refresh(task)
+    def _raise_failures(self, planner: Planner, tasks: Collection[Task]) -> None:
+        days = {task.day for task in tasks if planner.state(task) in ("failed", "blocked")}
+        if reasons := failures_to_tell(planner, days, self.day, self.run):
+            raise DataError("\n".join(reasons))

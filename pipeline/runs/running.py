@@ -28,6 +28,7 @@ OnTask = Callable[[Task, int, int], None]
 class RunSummary:
     built: list[Task] = field(default_factory=list)
     failures: dict[Task, str] = field(default_factory=dict)
+    expired: list[date] = field(default_factory=list)
 
 
 def run_steps(
@@ -39,26 +40,41 @@ def run_steps(
 ) -> RunSummary:
     """A day that fails is reported, and the other days go on."""
     tidy(project)
-    summary = RunSummary()
-    while True:
-        planner = QuickPlanner(project, GRAPH)
+
+    def due(planner: Planner) -> list[Task]:
         days = {day for day in planner.calendar.days if first_day <= day <= last_day}
-        tasks = [task for task in planner.due(days, stages) if task not in summary.failures]
-        # Plan again after any change: a mended day makes stale the days that did without it.
-        if not tasks or not _build(planner, tasks, summary, on_task):
-            break
-    wrap_up(project, None if tasks else planner)
+        return planner.due(days, stages)
+
+    summary, planner = build_due(project, due, on_task)
+    summary.expired = wrap_up(project, planner)
     return summary
 
 
-def wrap_up(project: Project, planner: QuickPlanner | None = None) -> None:
-    """Bring up to date what spans all days. A planner made since the last change saves a look."""
-    if complete_removals(project) or not planner:
+def build_due(
+    project: Project, due: Callable[[Planner], list[Task]], on_task: OnTask = lambda *_: None
+) -> tuple[RunSummary, QuickPlanner]:
+    """Also gives a planner that has seen the result."""
+    summary, changed = RunSummary(), True
+    while True:
+        planner = QuickPlanner(project, GRAPH)
+        # Plan again after any change: a mended day makes stale the days that did without it.
+        tasks = [task for task in due(planner) if task not in summary.failures] if changed else []
+        if not tasks:
+            return summary, planner
+        changed = _build(planner, tasks, summary, on_task)
+
+
+def wrap_up(project: Project, planner: QuickPlanner | None = None) -> list[date]:
+    """Bring up to date what spans all days. Gives the days that have just expired."""
+    planner = planner or QuickPlanner(project, GRAPH)
+    expired_before = planner.expired
+    if complete_removals(project):
         planner = QuickPlanner(project, GRAPH)
     release(planner)
     refresh_catalog(project)
     write_index(planner)
     planner.note_fresh_days()
+    return sorted(planner.expired.keys() - expired_before.keys())
 
 
 def _build(planner: Planner, tasks: list[Task], summary: RunSummary, on_task: OnTask) -> bool:

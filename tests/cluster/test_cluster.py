@@ -155,12 +155,12 @@ def test_a_user_logs_in_backfills_and_opens_the_report(cluster):
             locale="en-US",
         )
         page.set_default_timeout(120_000)
-        assert page.goto("/clicksift/reports/2026-03-10.html").status == 401
-
-        page.goto("/")
+        page.goto("/clicksift/reports/2026-03-10.html")
         page.locator("input[name=username]").fill("admin")
         page.locator("input[name=password]").fill(client.password)
         page.locator("button[type=submit]").click()
+        expect(page.get_by_role("heading", level=1)).to_contain_text("10 March 2026")
+        page.goto("/")
         expect(page.get_by_role("link", name="Reports")).to_be_visible()
 
         wait_until(lambda: backfills_are_closed(client))

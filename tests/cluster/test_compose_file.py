@@ -24,5 +24,6 @@ def test_ports_are_on_loopback_and_servers_are_checked(tmp_path):
     ports = [port for service in services.values() for port in service.get("ports", ())]
     assert {port["host_ip"] for port in ports} == {"127.0.0.1"}
     assert [name for name in services if "healthcheck" not in services[name]] == ["prepare"]
+    assert [name for name in services if "build" in services[name]] == ["prepare"]
     assert services["worker"]["deploy"]["replicas"] == 5
     assert not {"ports", "container_name"} & set(services["worker"])

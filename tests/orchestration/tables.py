@@ -23,6 +23,6 @@ def assert_same_tables(site, reference):
 
 def _reports(site):
     store = site.project.reports
-    names = [name for name in store.keys("") if not name.startswith(".")]
+    names = store.names()
     assert "index.html" in names
     return {name: name.endswith(".json") and json.loads(store.read(name)) for name in names}

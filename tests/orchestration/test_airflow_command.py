@@ -9,6 +9,7 @@ import stat
 import subprocess
 import sys
 from datetime import date
+from itertools import count
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -18,15 +19,19 @@ import pytest
 
 from pipeline.orchestration.client import Client
 from pipeline.simulation import simulate_logs
-from pipeline.warehouse.ledger import read_ledger
+from pipeline.steps.registry import plan
 from tests.orchestration.driving import WAREHOUSE, log_of, wait_until
 from tests.orchestration.tables import assert_same_tables
+from tests.safety.contents import files_holding
+from tests.safety.faults import attempt
 from tests.support import Site, hit
 
 # The clocks go forward on 8 March, and the logs' UTC days straddle the project's.
 ZONE = 'timezone = "America/New_York"'
 SETTINGS = """{zone}
 shards = {shards}
+[goals.cart]
+reach = "/cart"
 [airflow]
 retry_seconds = 2
 [[airflow.notifiers]]
@@ -44,8 +49,8 @@ def configure(site, shards):
 def airflow(tmp_path_factory):
     site = Site(tmp_path_factory.mktemp("airflow"))
     reference = Site(tmp_path_factory.mktemp("reference"))
-    reference.configure(ZONE)
-    configure(site, shards=3)
+    reference.configure(f'{ZONE}\n[goals.cart]\nreach = "/cart"')
+    configure(site, shards=2)
     command = [Path(sys.executable).with_name("clicksift"), "airflow", "--port", "0"]
     environment = os.environ | {
         "PATH": os.defpath,
@@ -106,11 +111,13 @@ def test_a_backfill_backwards_and_in_parallel_equals_the_command(airflow):
     assert {day: run["state"] for day, run in runs.items()} == {
         f"2026-03-0{day}": "success" for day in (6, 7, 8, 9)
     }
-    assert runs["2026-03-06"]["note"] == "2026-03-06 is missing: no logs."
+    assert runs["2026-03-06"]["note"] == "Clicksift: 2026-03-06 is missing: no logs."
     shards = airflow.client.task_instances(task_id="shard_landings", state="success")
     assert sorted(task["rendered_map_index"] for task in shards) == [
-        f"2026-03-0{day} shard {shard} of 3" for day in (7, 8, 9) for shard in (1, 2, 3)
+        f"2026-03-0{day} shard {shard} of 2" for day in (7, 8, 9) for shard in (1, 2)
     ]
+    trained = airflow.client.task_instances(task_id="train_models", state="success")
+    assert sorted(task["rendered_map_index"] for task in trained) == ["cart", "click"]
 
 
 def test_clearing_a_day_after_a_late_file_equals_the_command(airflow):
@@ -132,24 +139,85 @@ def test_a_report_is_served_after_login_only(airflow):
     assert page.content == (airflow.site.folder / "reports/2026-03-09.html").read_bytes()
     assert page.headers["content-security-policy"].startswith("default-src 'none'")
     for path in (tab, "/clicksift/reports/2026-03-09.html", "/clicksift/reports/index.html"):
-        assert httpx.get(airflow.client.url + path, trust_env=False).status_code == 401
+        signed_out = httpx.get(airflow.client.url + path, trust_env=False, follow_redirects=True)
+        assert (signed_out.url.path, signed_out.url.params["next"]) == ("/auth/login", path)
     for name in ("2026-03-06.html", "clicksift.key", "..%2Fclicksift.toml"):
         assert airflow.client.http.get(f"/clicksift/reports/{name}").status_code == 404
 
 
-def test_bad_data_fails_at_once_with_the_reason_first(airflow):
-    airflow.site.write("later.log", hit("15:00:00", day="2026-03-20"))
-    airflow.site.call("ingest")
-    store = airflow.site.project.store
-    parts = read_ledger(store).parts
-    [key] = [p.key for p in parts if (p.table_name, p.day) == ("requests", date(2026, 3, 20))]
-    store.write(key, b"damaged")
-    run_id = airflow.client.trigger(date(2026, 3, 20))
-    [task] = wait_until(lambda: airflow.client.task_instances(WAREHOUSE, run_id, state="failed"))
-    assert (task["task_id"], task["try_number"]) == ("check_day", 1)
-    reason = f"2026-03-20: {store.url(key)} is missing or damaged"
-    wait_until(lambda: reason in (airflow.site.folder / "alerts.txt").read_text())
-    assert log_of(airflow.client, task)[0].startswith(reason)
+def settled_run(client, run_id):
+    wait_until(client.is_idle)
+    return client.call("GET", f"dags/{WAREHOUSE}/dagRuns/{run_id}")
+
+
+def clear_failed(client, run_id):
+    body = {"dry_run": False, "only_failed": True}
+    client.call("POST", f"dags/{WAREHOUSE}/dagRuns/{run_id}/clear", body)
+    return settled_run(client, run_id)
+
+
+def test_a_task_that_fails_a_check_is_red_until_it_is_mended(airflow):
+    client, site = airflow.client, airflow.site
+    site.write("later.log", hit("15:00:00", day="2026-03-20"))
+    site.call("ingest")
+    [part] = plan(site.project).stored_files("requests", date(2026, 3, 20))
+    whole, reason = part.read_bytes(), f"2026-03-20: {part} is missing or damaged"
+    part.write_bytes(b"damaged")
+    run_id = client.trigger(date(2026, 3, 20))
+    run = settled_run(client, run_id)
+    failed = client.task_instances(WAREHOUSE, run_id, state="failed")
+    tries = {task["task_id"]: task["try_number"] for task in failed}
+    assert (run["state"], tries) == ("failed", {"build_traffic": 1, "check_day": 1})
+    assert run["note"].startswith(f"Clicksift: {reason}")
+    assert reason in "\n".join(log_of(client, failed[0]))
+    assert not client.call("GET", "assets/events", source_run_id=run_id)["asset_events"]
+    wait_until(lambda: reason in (site.folder / "alerts.txt").read_text())
+    page = client.http.get(f"/clicksift/runs/{WAREHOUSE}/{run_id}", follow_redirects=True)
+    assert "2026-03-20 failed" in page.text and reason in page.text
+
+    part.write_bytes(whole)
+    assert clear_failed(client, run_id)["state"] == "success"
+    assert_same_as_the_command(airflow)
+
+
+def test_a_refused_log_or_wrong_settings_keep_a_run_red_and_a_mend_is_enough(airflow):
+    client, site = airflow.client, airflow.site
+    site.write("garbage.log", "no request\n" * 20)
+    run_id = client.trigger(date(2026, 3, 20))
+    assert "garbage.log" in settled_run(client, run_id)["note"]
+    client.call("PATCH", f"dags/{WAREHOUSE}/dagRuns/{run_id}", {"note": "Looking into it."})
+    run = clear_failed(client, run_id)
+    assert run["state"] == "failed"
+    assert (
+        run["note"].startswith("Looking into it.\n\nClicksift: ") and "garbage.log" in run["note"]
+    )
+
+    site.write("garbage.log", hit("16:00:00", "/mended", day="2026-03-20"))
+    site.configure("shrads = 2")
+    assert "unknown key 'shrads'" in clear_failed(client, run_id)["note"]
+    configure(site, shards=1)
+    assert clear_failed(client, run_id)["state"] == "success"
+    assert_same_as_the_command(airflow)
+
+
+def test_the_dags_expire_old_days_and_finish_an_erasure(airflow):
+    site, client = airflow.site, airflow.client
+    site.write("theirs.log", hit("17:00:00", "/qz-theirs", "192.0.2.77", day="2026-03-20"))
+    site.build_warehouse()
+    attempt(site, ["erase", "--ip", "192.0.2.77", "--yes"], kill_after_the_first_write())
+    assert files_holding(site, "qz-theirs")
+    age = (date.today() - date(2026, 3, 15)).days
+    with (site.folder / "clicksift.toml").open("a") as settings:
+        settings.write(f"[privacy]\nretention_days = {age}\n")
+    assert settled_run(client, client.trigger(date(2026, 3, 20)))["state"] == "success"
+    assert files_holding(site, "qz-theirs", "192.0.2.77") == []
+    assert [row["state"] for row in site.json("status")][:3] == ["expired"] * 3
+    assert site.column("select distinct day from sessions") == [date(2026, 3, 20)]
+
+
+def kill_after_the_first_write():
+    points = count()
+    return lambda _: "kill" if next(points) else None
 
 
 def test_ctrl_c_stops_every_process(airflow):

@@ -6,6 +6,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
@@ -99,9 +100,19 @@ def test_a_year_of_scheduled_runs_has_each_local_day_once(described):
     assert days == [date(2026, 1, 1) + timedelta(days=number) for number in range(365)]
 
 
-def test_a_notifier_must_be_one(site):
-    site.configure('[[airflow.notifiers]]\nuse = "pathlib.Path"')
-    assert "cannot use pathlib.Path: it is not a notifier class" in describe(site).stderr
+def test_each_model_step_is_a_task_after_those_that_it_reads(described):
+    tasks = described["tasks"]["clicksift_model"]
+    chain = ["draw_patterns", "select_patterns", "train_models", "evaluate_models"]
+    assert all(tasks[name]["mapped"] for name in chain)
+    assert all(earlier in tasks[later]["after"] for earlier, later in pairwise(chain))
+    assert tasks["next_page_counts"]["after"] == ["list_goals"]
+    assert tasks["next_page_models"]["after"] == ["next_page_counts"]
+
+
+@pytest.mark.parametrize("fault", ["shrads = 2", "[", '[[airflow.notifiers]]\nuse = "no.Such"'])
+def test_wrong_settings_leave_the_dags_there_to_say_so(site, described, fault):
+    site.configure(fault)
+    assert json.loads(describe(site).stdout.splitlines()[-1])["tasks"] == described["tasks"]
 
 
 @pytest.mark.parametrize(
@@ -122,8 +133,8 @@ def test_plain_steps_share_a_task_with_the_merge_before_them():
     plain = next(step for step in STEPS if not step.build_shard)
     steps = [
         replace(plain, name=name, stage="model", build_shard=print if name.isupper() else None)
-        for name in "AbcDe"
+        for name in "xAbcDe"
     ]
-    phases = phases_of("model", steps)
-    assert [phase.task_id for phase in phases] == ["build_model", "merge_A", "merge_D"]
-    assert [[step.name for step in phase.built] for phase in phases] == [[], ["b", "c"], ["e"]]
+    phases = phases_of(steps)
+    assert [phase.task_id for phase in phases] == ["build_x", "merge_A", "merge_D"]
+    assert ["".join(step.name for step in phase.steps) for phase in phases] == ["x", "Abc", "De"]
