@@ -1,6 +1,16 @@
 # Clicksift on Airflow with Celery workers. docs/cluster.md says how to fill in .env.
 name: clicksift
 
+x-project: &project
+  CLICKSIFT_PROJECT: /project
+  CLICKSIFT_CACHE: /var/cache/clicksift
+  CLICKSIFT_KEY: ${CLICKSIFT_KEY:?set it in .env}
+  AWS_ENDPOINT_URL: http://store:8333
+  AWS_ACCESS_KEY_ID: clicksift
+  AWS_SECRET_ACCESS_KEY: ${STORE_SECRET:?set it in .env}
+  AWS_DEFAULT_REGION: us-east-1
+  AWS_EC2_METADATA_DISABLED: "true"
+
 x-airflow: &airflow
   image: clicksift:local
   # `prepare` alone builds it: services that build one name side by side collide.
@@ -9,14 +19,7 @@ x-airflow: &airflow
   user: ${CLICKSIFT_UID:-1000}:0
   restart: unless-stopped
   environment: &environment
-    CLICKSIFT_PROJECT: /project
-    CLICKSIFT_CACHE: /var/cache/clicksift
-    CLICKSIFT_KEY: ${CLICKSIFT_KEY:?set it in .env}
-    AWS_ENDPOINT_URL: http://store:8333
-    AWS_ACCESS_KEY_ID: clicksift
-    AWS_SECRET_ACCESS_KEY: ${STORE_SECRET:?set it in .env}
-    AWS_DEFAULT_REGION: us-east-1
-    AWS_EC2_METADATA_DISABLED: "true"
+    <<: *project
     AIRFLOW_HOME: /opt/airflow
     AIRFLOW__API__BASE_URL: http://127.0.0.1:${AIRFLOW_PORT:-8080}
     AIRFLOW__API__SECRET_KEY: ${API_SECRET:?set it in .env}
@@ -164,6 +167,19 @@ services:
       test:
         - CMD-SHELL
         - celery --broker "$$AIRFLOW__CELERY__BROKER_URL" inspect ping --timeout 10 --destination "celery@$$(hostname)"
+
+  scoring:
+    <<: *airflow
+    environment:
+      <<: *project
+      CLICKSIFT_TOKEN: ${SCORING_TOKEN:?set it in .env}
+    command: [clicksift, serve, --host, 0.0.0.0, --port, "8090"]
+    ports:
+      - 127.0.0.1:${SCORING_PORT:-8090}:8090
+    healthcheck:
+      <<: *checked
+      # /health answers 503 until there is a model, which must not hold up a first start.
+      test: [CMD, python, -c, "import socket; socket.create_connection(('127.0.0.1', 8090))"]
 
 volumes:
   postgres:

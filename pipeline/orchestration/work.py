@@ -18,6 +18,7 @@ from pipeline.engine.settled import QuickPlanner
 from pipeline.engine.step import Shard, Stage, Task
 from pipeline.errors import DataError
 from pipeline.orchestration.alerts import failures_to_tell
+from pipeline.orchestration.phases import steps_of
 from pipeline.orchestration.runs import STAGES, Run, Runs, run_of
 from pipeline.runs.running import build_due, wrap_up
 from pipeline.steps.registry import GRAPH, plan
@@ -129,7 +130,9 @@ class Work:
         days = planner.calendar.days
         if self.run.dag_id != run_of(STAGES[0], self.day).dag_id:
             return {day for day in days if day <= self.day}
-        built = next((day for day in reversed(days) if planner.receipt(day).files), self.day)
+        last_output = steps_of(STAGES[0])[-1].outputs[0]
+        later = (day for day in reversed(days) if day > self.day)
+        built = next((day for day in later if planner.published_days(last_output, [day])), self.day)
         return {day for day in days if day <= max(built, self._last_day_asked_for)}
 
     @cached_property

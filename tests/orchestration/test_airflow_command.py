@@ -188,9 +188,8 @@ def test_a_refused_log_or_wrong_settings_keep_a_run_red_and_a_mend_is_enough(air
     client.call("PATCH", f"dags/{WAREHOUSE}/dagRuns/{run_id}", {"note": "Looking into it."})
     run = clear_failed(client, run_id)
     assert run["state"] == "failed"
-    assert (
-        run["note"].startswith("Looking into it.\n\nClicksift: ") and "garbage.log" in run["note"]
-    )
+    assert run["note"].startswith("Looking into it.\n\nClicksift: ")
+    assert "garbage.log" in run["note"]
 
     site.write("garbage.log", hit("16:00:00", "/mended", day="2026-03-20"))
     site.configure("shrads = 2")

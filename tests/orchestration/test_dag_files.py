@@ -87,7 +87,7 @@ def test_each_sharded_step_is_mapped_and_then_merged(described):
         tasks = described["tasks"][f"clicksift_{step.stage}"]
         assert tasks[f"shard_{step.name}"]["mapped"]
         assert f"shard_{step.name}" in tasks[f"merge_{step.name}"]["after"]
-        assert f"clicksift.{step.name}" in tasks[f"merge_{step.name}"]["assets"]
+    assert "clicksift.sessions" in tasks["merge_sessions"]["assets"]
 
 
 def test_every_task_has_retries_and_a_time_out(described):

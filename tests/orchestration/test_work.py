@@ -131,7 +131,7 @@ def test_a_run_waits_for_a_live_run_and_takes_over_from_a_dead_one(scheduler):
     del scheduler.live[first]
     while second in scheduler.live:
         scheduler.step(second)
-    assert plan(scheduler.site.project).published_days("landings") == DAYS[:2]
+    assert plan(scheduler.site.project).published_days("reservoirs") == DAYS[:2]
     assert set(scheduler.live) == {run_of("model", DAYS[1])}
 
 
