@@ -41,7 +41,7 @@ class RequestCleaner:
         self._place = remembered(self._host_and_page)
         self._agent = remembered(self._agent_and_id)
         self._referrer = remembered(lambda url: texts.referrer_of(url, key))
-        self._tag = remembered(lambda value: texts.parameter_of(value, key))
+        self._parameter = remembered(lambda value: texts.parameter_of(value, key))
         self._attribute = remembered(lambda name, value: texts.attribute_of(name, value, key))
 
     def clean(
@@ -69,7 +69,7 @@ class RequestCleaner:
 
         properties = places.place_of(address, self._cities) if self._cities else {}
         for name, value in (attributes or {}).items():
-            if text := value is not None and _filled(_spelled(value), texts.LONGEST_TEXT):
+            if value is not None and (text := _filled(_spelled(value), texts.LONGEST_TEXT)):
                 properties[name] = self._attribute(name, text)
         referrer = _header(referrer)
         return columns | {
@@ -87,31 +87,20 @@ class RequestCleaner:
             url = STARTS_WITH_HOST.sub(r"http://\1", url)
         place, _, query = url.partition("?")
         host, page = self._place(place.partition("#")[0][: 2 * texts.LONGEST_TEXT])
-        route, kept, click_tag, tags = "", [], None, dict.fromkeys(TAGS)
-        if query:
-            pairs = SEPARATOR.sub("&", query).split("&")
-            route = "&".join(sorted(pair for pair in pairs if not NAMES_NO_PAGE.fullmatch(pair)))
-            click_tag = names[-1].lower() if (names := CLICK_TAG.findall(query)) else None
-            for name, pattern in self._kept.items():
-                if value := (found := pattern.search(query)) and texts.parameter_of(
-                    found[1], self._key
-                ):
-                    kept.append(f"{name}={value}")
-            for name, pattern in TAGS.items() if "utm_" in query.lower() else ():
-                value = (found := pattern.search(query)) and self._tag(
-                    found[1][: texts.LONGEST_TEXT]
-                )
-                tags[name] = value and value.lower()
+        pairs = SEPARATOR.sub("&", query).split("&") if query else ()
+        route = "&".join(sorted(pair for pair in pairs if not NAMES_NO_PAGE.fullmatch(pair)))
         if "#" in url and (found := HASH_ROUTE.match(url)):
             route += f"#/{found[1]}"
             if queries.KEEP_ROUTE in self._source.keep_parameters:
                 page += texts.page_of(f"#/{found[1]}", self._key)
-        return tags | {
+        kept, tags = self._parameters(query, self._kept), self._parameters(query, TAGS)
+        click_ids = CLICK_TAG.findall(query)
+        return {name: tags[name].lower() if name in tags else None for name in TAGS} | {
             "host": host,
             "page": page,
-            "query": "&".join(kept) or None,
+            "query": "&".join(f"{name}={value}" for name, value in kept.items()) or None,
             "route_id": keys.of_text(self._key, "route", route) if route else None,
-            "click_tag": click_tag,
+            "click_tag": click_ids[-1].lower() if click_ids else None,
         }
 
     def event_name(self, name: str) -> str | None:
@@ -138,6 +127,14 @@ class RequestCleaner:
         if origin := ORIGIN.match(place):
             return texts.host_of(origin[1]), texts.page_of(place[origin.end() :], self._key)
         return None, texts.page_of(place, self._key)
+
+    def _parameters(self, query: str, patterns: dict[str, re.Pattern[str]]) -> dict[str, str]:
+        values = {}
+        for name, pattern in patterns.items() if query else ():
+            found = pattern.search(query)
+            if found and (value := self._parameter(found[1][: texts.LONGEST_TEXT])):
+                values[name] = value
+        return values
 
     def _agent_and_id(self, agent: str | None) -> tuple[str | None, int]:
         if agent is None:

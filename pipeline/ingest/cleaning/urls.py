@@ -14,9 +14,10 @@ from pipeline.ingest.coded import Coded, first_of, rewrite
 from pipeline.ingest.formats.reader import Lines
 
 ANY = ""
+"""The pattern that every text matches."""
 
 
-def targets(lines: Lines, kept: Sequence[str], key: bytes = b"") -> dict[str, Coded]:
+def targets(lines: Lines, kept: Sequence[str], key: bytes) -> dict[str, Coded]:
     """The columns of `requests` that come from the request line or the URL, and the `route`."""
     request = lines["request"]
     method = request.map(lambda line: line.str.extract("^([A-Z][A-Z_-]{2,19}) "))
@@ -30,10 +31,10 @@ def targets(lines: Lines, kept: Sequence[str], key: bytes = b"") -> dict[str, Co
     query = first_of([url.having(pieces["field_1"]), lines["query"]])
     host = place.map(lambda text: text.str.extract(f"^{SCHEME}([^/]+)"))
     path = place.map(lambda text: text.str.replace(f"^{SCHEME}[^/]*", ""))
-    page = path.having(pages(path.values, key))
+    page = path.having(_pages(path.values, key))
     hash_route = url.map(lambda text: "#/" + text.str.extract(queries.HASH_ROUTE))
     if queries.KEEP_ROUTE in kept:
-        page = _with_route(page, hash_route.having(pages(hash_route.values, key)))
+        page = _with_route(page, hash_route.having(_pages(hash_route.values, key)))
     columns = {
         "method": lines["method"].map(_method).otherwise(method),
         "host": changed(lines["host"].otherwise(host), ANY, texts.host_of),
@@ -44,14 +45,13 @@ def targets(lines: Lines, kept: Sequence[str], key: bytes = b"") -> dict[str, Co
         "purpose": purposes(lines, query),
     }
     for name, tag in queries.CAMPAIGN_TAGS.items():
-        value = _parameter(query, queries.parameter_pattern(tag), key)
-        columns[name] = value.otherwise(values(lines[name], key)).map(
-            lambda tag: tag.str.to_lowercase()
-        )
+        in_url = _parameter(query, queries.parameter_pattern(tag), key)
+        value = in_url.otherwise(values(lines[name], key))
+        columns[name] = value.map(lambda text: text.str.to_lowercase())
     return columns
 
 
-def pages(paths: pl.Series, key: bytes) -> pl.Series:
+def _pages(paths: pl.Series, key: bytes) -> pl.Series:
     paths = rewrite(paths.str.head(LONGEST_TEXT), SUSPECT, partial(texts.page_of, key=key))
     return paths.str.strip_chars_end("/").replace("", "/")
 
