@@ -31,6 +31,8 @@ def of_texts(key: bytes, purpose: str, texts: pl.Series) -> np.ndarray:
 
 
 def of_column(key: bytes, purpose: str, column: Coded) -> np.ndarray:
+    if column.is_empty:
+        return np.full(len(column.codes), NONE)
     return column.spread(of_texts(key, purpose, column.values))
 
 

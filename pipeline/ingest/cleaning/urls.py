@@ -104,6 +104,8 @@ def _naming_parameters(query: Coded) -> Coded:
         pairs = pairs.list.filter(~pl.element().str.contains(queries.NAMES_NO_PAGE))
         return pairs.list.join("&").replace("", None)
 
+    if query.is_empty:
+        return query
     # Sorting lists is slow, so it is left to the distinct texts that have several parameters.
     distinct = Coded.of(query.map(naming).values)
     several = distinct.values.str.contains("&", literal=True).arg_true()
