@@ -58,6 +58,11 @@ def test_client_and_host_are_found_before_the_time(read, start):
     assert {host.partition(":")[0] for host in found["host"]} == {"shop.example"}
 
 
+def test_a_forwarded_address_before_the_request_is_no_peer(read):
+    found = read(*log('10.0.0.1 "{forwarded_for}"' + CORE[CORE.index(" -") :] + " 10.0.0.{n}:80"))
+    assert found["ip", "forwarded_for"][1] == ("10.0.0.1", "198.51.100.1, 10.0.0.1")
+
+
 def test_an_upstream_is_neither_host_nor_referrer(read):
     found = read(*log(CORE + ' "-" "{user_agent}" "http://10.0.0.2:80" web.svc.cluster.local:80'))
     assert set(found["referrer", "host", "user_agent"]) == {(None, None, CHROME)}

@@ -13,9 +13,11 @@ from pipeline.ingest.formats.sample import Sample
 from pipeline.ingest.formats.templates import TemplateReader
 from pipeline.settings.sources import Source
 
-FIRST_LINES = 6
-SAMPLE_LINES = 200
-TIME_AND_REQUEST = re.compile(rf'\[(?:{SHAPES["time_local"]})\][^"]*"')
+TIME_AND_REQUEST = re.compile(rf'\[(?:{SHAPES["time_local"]}|{SHAPES["time_iso8601"]})\][^"]*"')
+PLAINLY_COMBINED = re.compile(
+    r'[0-9a-f.:]+ - - \[\d\d/[^\]]+\] "[A-Z]+ /[^"]*" [0-9]{3} [-0-9]+ "(-|https?://[^"]*)" '
+    r'"Mozilla/[^"]*"( "-")?'
+)
 
 _COMMON = '$remote_addr $other $remote_user [$time_local] "$request" $status $bytes_sent'
 _VHOST = "$host " + _COMMON
@@ -34,14 +36,13 @@ STOCK = {
 def recognise(sample: Sample, source: Source) -> Reader | None:
     if source.format in STOCK:
         return Preset(source.format, _with_proxy(STOCK[source.format], source))(sample, source)
-    # A few lines settle the usual case, which matters for thousands of small files.
-    layout = _layout(sample, FIRST_LINES)
-    is_usual = layout == Layout(STOCK["combined"], None)
-    if not is_usual or source.trusted_proxies or source.cookie_name:
-        layout = _layout(sample, SAMPLE_LINES)
+    is_plain = sample.glimpse and all(map(PLAINLY_COMBINED.fullmatch, sample.glimpse))
+    if is_plain and not source.cookie_name:
+        return stock_reader(source)
+    layout = layout_of([line for line in sample.lines if _is_request(line)])
     if not layout:
         return None
-    if not TIME_AND_REQUEST.search(sample.lines[0]) and find_header(sample.text, source, PLAIN):
+    if not _is_request(sample.lines[0]) and find_header(sample.text, source, PLAIN):
         return None
     if layout.doubt:
         raise doubt_about(layout, source)
@@ -62,14 +63,8 @@ def stock_reader(source: Source) -> Reader:
     return _reader(STOCK["combined"], source)
 
 
-def _layout(sample: Sample, count: int) -> Layout | None:
-    def requests(lines: list[str]) -> list[str]:
-        return [line for line in lines if line[0] != "{" and TIME_AND_REQUEST.search(line)]
-
-    lines = requests(sample.spread(count))
-    if not lines and count == SAMPLE_LINES:
-        lines = requests(sample.lines)
-    return layout_of(lines) if lines else None
+def _is_request(line: str) -> bool:
+    return line[0] != "{" and bool(TIME_AND_REQUEST.search(line))
 
 
 def _with_proxy(log_format: str, source: Source) -> tuple[str, ...]:

@@ -8,7 +8,6 @@ from pipeline.delimited import find_layout
 from pipeline.errors import DataError
 from pipeline.ingest.discovery import LogFile, open_log
 from pipeline.ingest.formats import access_logs, members, notes, times, wrappers
-from pipeline.ingest.formats.access_logs import SAMPLE_LINES
 from pipeline.ingest.formats.csv_tables import LAYOUT_BYTES
 from pipeline.ingest.formats.dialect import PLAIN
 from pipeline.ingest.formats.layouts import layout_of
@@ -106,7 +105,7 @@ def _recognised(readings: list[Reading], source: Source) -> Reader | None:
     if innermost.has_only_messages:
         # A server that has just started.
         return innermost.around(access_logs.stock_reader(source))
-    if layout := innermost.wrappers and layout_of(innermost.sample.spread(SAMPLE_LINES)):
+    if layout := innermost.wrappers and layout_of(innermost.sample.lines):
         raise access_logs.doubt_about(layout, source)
     if faults:
         raise faults[0]
@@ -120,7 +119,7 @@ def _refuse(readings: list[Reading], source: Source) -> NoReturn:
         raise DataError("is Caddy's console format. Set `format json` in its log directive")
     if re.match(JSON_DOCUMENT, sample.text):
         raise DataError("is one JSON document. Write it as JSON Lines, one object a line")
-    if layout := layout_of(sample.spread(SAMPLE_LINES)):
+    if layout := layout_of(sample.lines):
         raise access_logs.doubt_about(layout, source)
     if source.log_format:
         raise DataError("has no line that matches the source's log_format")

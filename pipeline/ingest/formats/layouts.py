@@ -5,22 +5,27 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import takewhile
 
 from pipeline.ingest.formats.log_formats import IN_QUOTES, SHAPES
 from pipeline.ingest.formats.values import ADDRESSES, COOKIES, CREDENTIALS
 
 FIELD = re.compile(
-    r"([ \t]*(?:[a-z_]{1,24}=(?![= ]|$))?)"
-    rf'(?:"({IN_QUOTES})"|\[([^\[\]]*)\](?![^ \t])|([^ \t]+(?:(?:(?<=,) | : )[^ \t"]+)*))'
+    r"([ \t|]*(?:[a-z_]{1,24}=(?![= ]|$))?)"
+    rf'(?:"({IN_QUOTES})"|\[([^\[\]]*)\](?![^ \t])|\(([^()"]*)\)(?![^ \t])'
+    r'|([^ \t]+(?:(?:(?<=,) | : )[^ \t"]+)*))'
 )
+ENCLOSURES = {2: '"{}"', 3: "[{}]", 4: "({})", 5: "{}"}
+"""Of each group of FIELD."""
 UNKNOWN = "other"
 AGENT, REFERRER, FORWARDED = "http_user_agent", "http_referer", "http_x_forwarded_for"
-NO_SITES = "local|localdomain|internal|svc|lan|php|html?|sock"
+NO_SITES = "local|localdomain|internal|svc|lan|sock|php|html?|css|js|png|jpe?g|gif|ico|txt"
 # Each variable with what its values look like. The first that fits counts.
 LOOKS = {
     "time_local": SHAPES["time_local"],
     "time_iso8601": SHAPES["time_iso8601"],
     "request": r"[A-Z]{3,10} (?:/|\*|https?://).*",
+    "request_method": "GET|POST|HEAD|PUT|DELETE|OPTIONS|PATCH",
     "number": r"-?[0-9]+(?:\.[0-9]+)?",
     FORWARDED: ADDRESSES,
     # Browsers end even a bare origin in a slash, which a proxy's upstream lacks.
@@ -28,10 +33,14 @@ LOOKS = {
     "http_cookie": COOKIES,
     "sent_http_content_type": r"(?:text|image|application|font|video|audio)/[\w.+-]+(?:;.*)?",
     AGENT: r"(?!HTTP/|TLS|SSL)(?:[A-Za-z][\w .!-]*/v?[0-9]+\.[0-9].*|.*(?i:bot\b|spider|crawl).*)",
-    "host": rf"(?i:(?:[\w-]+\.)+(?!(?:{NO_SITES})\b)[a-z]{{2,}})(?::[0-9]+)?",
+    "host": rf"(?:[\w-]+\.)+(?!(?:{NO_SITES})\b)[a-z]{{2,}}(?::[0-9]+)?",
     "secret": rf"{CREDENTIALS}|[^@ ]+@[^@ ]+|(?=.*[0-9])[\w+/=.%-]{{12,}}",
 }
 LOOK = re.compile("|".join(f"(?P<{name}>{pattern})" for name, pattern in LOOKS.items()))
+WITH_PORT = re.compile(r"([0-9.]+|\[.*\]):[0-9]+")
+CLIENT_NAME = re.compile(r"[\w.+/=-]+:?")
+"""A looked-up or hashed address, or a socket."""
+MOST_LINES = 100
 LONGEST_VALUE = 300
 FEWEST_TO_BE_SURE = 5
 """Scanners send any header, so fewer lines cannot take a field from its usual place."""
@@ -54,6 +63,15 @@ class Column:
         self.is_empty, self.is_quoted = not looks, '"' in self.enclosure
         self.is_mostly = 2 * self.count > len(self.values)
 
+    @property
+    def is_header(self) -> bool:
+        """Unlike a peer's address, a header is enclosed, or at times absent or a list."""
+        is_uneven = any(value == "-" or "," in value for value in self.values)
+        return self.enclosure != "{}" or is_uneven
+
+    def variety(self) -> int:
+        return len(set(self.values))
+
     def may_be(self, variable: str) -> bool:
         """Whether it can be what usually stands in its place."""
         is_other = self.look not in ("", variable) and self.is_mostly
@@ -65,7 +83,8 @@ class Column:
 class Layout:
     log_format: str
     """Of variables, quotes, spaces and labels. It holds no value from the log."""
-    doubt: str | None
+    doubt: str
+    """Empty if every field looks like what it is taken for."""
 
 
 @lru_cache(maxsize=1 << 14)
@@ -76,9 +95,10 @@ def _look_of(value: str) -> str:
 
 def layout_of(lines: Sequence[str]) -> Layout | None:
     """Of the commonest shape among the lines; None unless that has a time and a request."""
-    columns = _columns(lines)
-    time = _first(columns, "time_local") or _first(columns, "time_iso8601")
-    request = _first(columns, "request")
+    # From all over, as one caller may have written the first lines.
+    columns = _columns(lines[:: 1 + len(lines) // MOST_LINES])
+    time = next(iter(_free(columns, "time_local") + _free(columns, "time_iso8601")), None)
+    request = next(iter(_free(columns, "request")), None)
     if time and time.look == "time_local" and not request:
         request = next((each for each in columns[columns.index(time) :] if each.is_quoted), None)
     if not (time and request):
@@ -86,29 +106,25 @@ def layout_of(lines: Sequence[str]) -> Layout | None:
     time.variable, request.variable = time.look, "request"
     at = columns.index(request)
     doubts = [
-        None if time.enclosure == "[{}]" and time.look == "time_local" else "the time is unusual",
+        None if time.enclosure == "[{}]" else "the time is not in brackets",
         _name_status(columns[at + 1 :], columns[:at]),
         _name_client([each for each in columns[:at] if each is not time], columns.index(time)),
-        _name_headers(columns, at),
+        _name_agent(columns, columns[at + 1 :]),
+        _name_referrer(columns, columns[at + 1 :]),
     ]
-    return Layout(_log_format(columns), next(filter(None, doubts), None))
+    _name_the_rest(columns)
+    return Layout(_log_format(columns), ", and ".join(filter(None, doubts)))
 
 
 def _columns(lines: Sequence[str]) -> list[Column]:
     by_shape: dict[tuple[tuple[str, str], ...], list[list[str]]] = {}
     for line in lines:
-        found = list(FIELD.finditer(line))
-        shape = tuple(
-            (each[1], ('"{}"', "[{}]", "{}")[(each.lastindex or 4) - 2]) for each in found
-        )
-        by_shape.setdefault(shape, []).append([each[each.lastindex or 4] for each in found])
+        found = [(each, each.lastindex or 0) for each in FIELD.finditer(line)]
+        shape = tuple((each[1], ENCLOSURES[group]) for each, group in found)
+        by_shape.setdefault(shape, []).append([each[group] for each, group in found])
     shape, rows = max(by_shape.items(), key=lambda entry: len(entry[1]), default=((), []))
     values = zip(*rows, strict=True)
     return [Column(*form, column) for form, column in zip(shape, values, strict=True)]
-
-
-def _first(columns: Sequence[Column], look: str) -> Column | None:
-    return next((each for each in columns if each.look == look and each.variable == UNKNOWN), None)
 
 
 def _name_status(after: Sequence[Column], before: Sequence[Column]) -> str | None:
@@ -136,56 +152,65 @@ def _name_client(columns: Sequence[Column], count_before_time: int) -> str | Non
     if usual is not None:
         # A user's name may look like anything.
         columns[count_before_time - 1].variable = "remote_user"
-    addresses = [each for each in columns if each.look == FORWARDED and each.variable == UNKNOWN]
-    # Beside a server's or a proxy's address, the client's is the one that varies.
-    client = max(reversed(addresses), key=lambda each: len(set(each.values)), default=None)
-    if client is None and usual is not None:
+    addresses = _free(columns, FORWARDED)
+    # Beside the server's address, the client's is the one that varies.
+    peers = [each for each in addresses if not each.is_header] or addresses
+    client = max(reversed(peers), key=Column.variety, default=None)
+    if not client and usual is not None and CLIENT_NAME.fullmatch(columns[usual].values[0]):
         client = columns[usual]
     if client is None:
         return "no field before the request looks like the client's address"
     client.variable = "remote_addr"
-    has_port = re.fullmatch(r"([0-9.]+|\[.*\]):[0-9]+", client.values[0])
+    has_port = WITH_PORT.fullmatch(client.values[0])
     client.enclosure = client.enclosure.format("{}:$remote_port" if has_port else "{}")
     if usual and columns[usual] is client and columns[0].enclosure == "{}":
         columns[0].variable = "host"
     return None
 
 
-def _name_headers(columns: Sequence[Column], request_at: int) -> str | None:
-    tail = columns[request_at + 1 :]
-    quoted = [each for each in tail if each.is_quoted and each.variable == UNKNOWN]
-    usual = dict(zip((REFERRER, AGENT), quoted, strict=False))
-    agents = [each for each in columns if each.look == AGENT and each.variable == UNKNOWN]
-    agent = max(agents, key=lambda each: (each.is_quoted, each.count), default=usual.get(AGENT))
-    if agent and agent.look == AGENT and " " not in "".join(agent.values) and not agent.is_quoted:
-        if any(value.startswith("Mozilla/") for value in agent.values):
-            agent.variable, agent.enclosure = AGENT, '"{}"'
-            return "the user agent is not in quotes, so its end cannot be told"
-        agent = usual.get(AGENT)
-    if agent and agent.may_be(AGENT):
-        agent.variable = AGENT
-    free = [each for each in quoted if each.variable == UNKNOWN]
-    ahead = [each for each in free if agent in tail and tail.index(each) < tail.index(agent)]
-    # Of the fields without a telling value, the one before the agent is the referrer.
-    blank = [each for each in reversed(ahead or free[:1]) if each.may_be(REFERRER)]
-    blank.sort(key=lambda each: not each.is_empty)
-    referrer = _first([*reversed(ahead), *columns], REFERRER) or next(iter(blank), None)
-    if referrer:
-        referrer.variable = REFERRER
-    for variable in ("host", FORWARDED, "http_cookie", "sent_http_content_type"):
-        found = _first(tail if variable == FORWARDED else columns, variable)
-        is_taken = any(each.variable == variable for each in columns)
-        if found and not is_taken and (found.is_mostly or variable != "host"):
-            found.variable = variable
-    if (
-        referrer
-        and blank
-        and ahead
-        and referrer not in ahead
-        and referrer.count == len(referrer.values)
-    ):
-        return "the referrer's usual place is empty, and another field always holds a URL"
+def _free(columns: Sequence[Column], look: str) -> list[Column]:
+    return [each for each in columns if each.look == look and each.variable == UNKNOWN]
+
+
+def _name_agent(columns: Sequence[Column], tail: Sequence[Column]) -> str | None:
+    """The quoted field that looks most like one; else the second after the request."""
+    alike = _free(columns, AGENT)
+    usual = [each for each in tail if each.is_quoted and each.variable == UNKNOWN][1:2]
+    if quoted := [each for each in alike if each.is_quoted]:
+        max(quoted, key=lambda each: each.count).variable = AGENT
+    elif bare := [each for each in alike if "Mozilla/" in "".join(each.values)]:
+        bare[0].variable, bare[0].enclosure = AGENT, '"{}"'
+        return "the user agent is not in quotes, so its end cannot be told"
+    elif usual and usual[0].may_be(AGENT):
+        usual[0].variable = AGENT
     return None
+
+
+def _name_referrer(columns: Sequence[Column], tail: Sequence[Column]) -> str | None:
+    """The field that looks like one; else one before the agent that tells nothing."""
+    ahead = list(takewhile(lambda each: each.variable != AGENT, tail))
+    has_agent = len(ahead) < len(tail)
+    blank = [each for each in ahead if each.may_be(REFERRER)]
+    blank = sorted(reversed(blank), key=lambda each: not each.is_empty) if has_agent else blank[:1]
+    for found in [*_free([*reversed(ahead), *columns], REFERRER), *blank][:1]:
+        found.variable = REFERRER
+        if has_agent and blank and found not in ahead and found.count == len(found.values):
+            return "the referrer's usual place is empty, and another field always holds a URL"
+    return None
+
+
+def _name_the_rest(columns: Sequence[Column]) -> None:
+    has_host = any(each.variable == "host" for each in columns)
+    hosts = [each for each in _free(columns, "host") if each.is_mostly and not has_host]
+    # An address with a port is an upstream's.
+    hops = [each for each in _free(columns, FORWARDED) if not WITH_PORT.fullmatch(max(each.values))]
+    hops.sort(key=Column.variety, reverse=True)
+    others = (
+        _free(columns, look) for look in ("http_cookie", "sent_http_content_type", "request_method")
+    )
+    for found in (hosts, hops, *others):
+        for column in found[:1]:
+            column.variable = column.look
 
 
 def _log_format(columns: list[Column]) -> str:

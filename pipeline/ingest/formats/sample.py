@@ -1,6 +1,7 @@
 """A file's beginning, from which its format is told."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from pipeline.ingest.formats.columns import plain_name
 from pipeline.ingest.formats.members import KeyPath, name_of
 
 LONGEST_SAMPLE_LINE = 1 << 14
+GLIMPSE_LINES = 4
 HEADER_BYTES = 1 << 13
 W3C_DIRECTIVE = "#Fields:"
 
@@ -23,16 +25,19 @@ class Sample:
     @cached_property
     def lines(self) -> list[str]:
         """Without blanks and comments."""
-        lines = (line[:LONGEST_SAMPLE_LINE].rstrip("\r") for line in self.text.split("\n"))
-        return [line for line in lines if line.lstrip()[:1] not in ("", "#")]
+        return _filled(line[:LONGEST_SAMPLE_LINE] for line in self.text.split("\n"))
 
     @cached_property
     def series(self) -> pl.Series:
         return pl.Series(self.lines, dtype=pl.String)
 
-    def spread(self, count: int) -> list[str]:
-        """About so many lines from all over, as one caller may have written the first ones."""
-        return self.lines[:: 1 + len(self.lines) // (2 * count)]
+    @cached_property
+    def glimpse(self) -> list[str]:
+        """A few lines from all over, found without splitting the text, as files may be many."""
+        places = (len(self.text) * share // GLIMPSE_LINES for share in range(GLIMPSE_LINES))
+        starts = sorted({self.text.rfind("\n", 0, place) + 1 for place in places})
+        lines = (self.text[start : start + LONGEST_SAMPLE_LINE] for start in starts)
+        return _filled(line.partition("\n")[0] for line in lines)
 
     @cached_property
     def paths(self) -> list[KeyPath]:
@@ -56,3 +61,7 @@ class Sample:
     def has_column(self, *names: str) -> bool:
         """Whether any of these is a column, key or W3C field."""
         return not self._names.isdisjoint(map(plain_name, names))
+
+
+def _filled(lines: Iterable[str]) -> list[str]:
+    return [line.rstrip("\r") for line in lines if line.lstrip()[:1] not in ("", "#")]

@@ -12,7 +12,6 @@ from pipeline.ingest.formats.columns import FieldColumns
 from pipeline.ingest.formats.reader import Lines, Reader, Verdict, split_lines
 from pipeline.ingest.formats.sample import Sample
 
-SAMPLE_LINES = 4
 MOST_WRAPPERS = 3
 REQUEST = r"\b(?:GET|POST|HEAD)\b"
 SERVER_MESSAGE = r"\[(?:\w+:)?(?:debug|info|notice|warn|error|crit|alert|emerg)\]"
@@ -72,7 +71,7 @@ WRAPPERS = (
     # docker logs -t, kubectl logs --timestamps
     _prefix("[0-9-]{10}T[0-9:.]{8,}(?:Z|[-+][0-9:]+) "),
     # docker compose logs, docker service logs
-    _prefix(rf"{_COLOUR}[\w.@-]+ +\|{_COLOUR} ?{_COLOUR} ?"),
+    _prefix(rf"{_COLOUR}[A-Za-z][\w.@-]* +\|{_COLOUR} ?{_COLOUR} ?"),
     # kubectl logs --prefix
     _prefix(r"\[pod/\S+\] "),
     # Docker's json-file, journalctl -o json, and what log shippers write
@@ -111,7 +110,7 @@ def readings(sample: Sample) -> list[Reading]:
 
 def _wrapper_of(sample: Sample) -> Wrapper | None:
     """The first that fits half of the lines: a program may print a banner of its own."""
-    lines = sample.spread(SAMPLE_LINES)
+    lines = sample.glimpse
     for wrapper in WRAPPERS if lines and not sample.directive else ():
         if 2 * sum(map(bool, map(wrapper.mark.match, lines))) >= len(lines):
             return wrapper
