@@ -191,7 +191,7 @@ def _name_referrer(columns: Sequence[Column], tail: Sequence[Column]) -> str | N
     ahead = list(takewhile(lambda each: each.variable != AGENT, tail))
     has_agent = len(ahead) < len(tail)
     blank = [each for each in ahead if each.may_be(REFERRER)]
-    blank = sorted(reversed(blank), key=lambda each: not each.is_empty) if has_agent else blank[:1]
+    blank = sorted(blank, key=lambda each: each.is_empty)[::-1] if has_agent else blank[:1]
     for found in [*_free([*reversed(ahead), *columns], REFERRER), *blank][:1]:
         found.variable = REFERRER
         if has_agent and blank and found not in ahead and found.count == len(found.values):
