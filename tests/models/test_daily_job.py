@@ -73,7 +73,7 @@ def test_neither_later_days_nor_shards_change_a_prediction(whole, earlier):
     for day in ("2026-03-03", "2026-03-04"):
         assert earlier.rows(PREDICTIONS, day) == whole.rows(PREDICTIONS, day) != []
     for table in ("landings", "patterns", "metrics"):
-        query = f"from {table} where day <= '2026-03-04'"
+        query = f"from {table} where day <= '2026-03-04' order by all"
         assert earlier.rows(query) == whole.rows(query)
 
 
