@@ -43,7 +43,7 @@ class Landings:
         outcomes = outcomes.slice(0, self.most_per_day)
         last = outcomes["visitor_id"][-1].as_py()
         landings = read_coded(self._file("landings", day), first_visitor=0, last_visitor=last)
-        return described(outcomes, landings)
+        return described(outcomes, landings, read_coded(self._file("goal_history", day)))
 
     def _file(self, name: str, day: date) -> Path:
         return self._planner.stored_files(name, day, "" if name == "landings" else self.goal)[0]

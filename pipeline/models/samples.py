@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from pipeline.attributes.columns import columns_of
-from pipeline.models.landings import read_coded as read_coded
 from pipeline.patterns.reservoirs import arrival_keys, damp, smallest
 from pipeline.settings.model import USUAL_WINDOW_DAYS
 

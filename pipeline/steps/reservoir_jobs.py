@@ -40,8 +40,9 @@ def read_outcomes(job: Job) -> pa.Table:
 
 
 def read_history(job: Job) -> pa.Table:
-    return pa.schema({KEY: pa.int64()}).empty_table()
+    return read_coded(job.files("goal_history")[0])
 
 
 def untracked_reason(job: Job) -> str | None:
-    return None
+    [day] = read_coded(job.files("goal_days")[0]).to_pylist()
+    return None if day["is_tracked"] else day["reason"]
