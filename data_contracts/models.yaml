@@ -20,7 +20,7 @@ schema:
         physicalType: varchar
         required: true
         primaryKey: true
-        description: One of nb_original, nb_augmented, nb_pattern_only and champion.
+        description: One of nb_original, nb_augmented, nb_pattern_only, champion and visit.
       - name: status
         logicalType: string
         physicalType: varchar
@@ -52,7 +52,7 @@ schema:
         physicalType: bigint
         required: true
         logicalTypeOptions: { minimum: 0 }
-        description: The sampled landings that it learned from.
+        description: The sampled landings, or moments of visits, that it learned from.
       - name: goal
         logicalType: string
         physicalType: varchar

@@ -8,6 +8,7 @@ the same learner suits a hundred rows and a hundred thousand.
 import math
 from collections.abc import Iterable, Sequence
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,12 @@ LARGEST_TABLE = 4096
 CROSSES_PER_ROUND = 8
 CROSSED_ATTRIBUTES = 20
 LARGEST_STEP = 1.5
+SWEEPS = 3
+# What a day counts for against the next, when fitting what has changed of late.
+RECENT_DECAY = 0.6
+RECENT_DAYS = 14
+# The widths of normal priors.
+BIAS_SPREAD, RECENT_BIAS_SPREAD, SLOPE_SPREAD = 10, 0.2, 0.5
 
 
 def cells_of(term: Term, codes: Sequence[np.ndarray], sizes: Sequence[int]) -> np.ndarray:
@@ -29,6 +36,46 @@ def cells_of(term: Term, codes: Sequence[np.ndarray], sizes: Sequence[int]) -> n
     for attribute in term[1:]:
         cells = cells * sizes[attribute] + codes[attribute]
     return cells
+
+
+class Fitted(NamedTuple):
+    """What to add to the offsets: the bias, the tables, and the covariate times the slope."""
+
+    bias: float
+    tables: dict[Term, np.ndarray]
+    slope: float
+
+
+def fit_additive(
+    codes: Sequence[np.ndarray],
+    sizes: Sequence[int],
+    labels: np.ndarray,
+    *,
+    offsets: np.ndarray,
+    days_old: np.ndarray,
+    weights: np.ndarray,
+    cross_rounds: int,
+    covariate: np.ndarray | None = None,
+) -> Fitted:
+    """Fit the lasting effects, then what has changed of late; noise shrinks out of both."""
+    codes = [column.astype(np.intp) for column in codes]
+    lasting = AdditiveFit(codes, sizes, labels, weights, offsets, BIAS_SPREAD, covariate)
+    lasting.sweep()
+    for _ in range(cross_rounds):
+        lasting.add_crosses()
+        lasting.sweep()
+    rows = np.flatnonzero(days_old < RECENT_DAYS)
+    recent = AdditiveFit(
+        [column[rows] for column in codes],
+        sizes,
+        labels[rows],
+        weights[rows] * RECENT_DECAY ** days_old[rows],
+        lasting.log_odds[rows],
+        RECENT_BIAS_SPREAD,
+    )
+    recent.sweep()
+    tables = {term: table + recent.tables.get(term, 0) for term, table in lasting.tables.items()}
+    return Fitted(lasting.bias + recent.bias, tables, lasting.slope)
 
 
 class AdditiveFit:
@@ -42,23 +89,26 @@ class AdditiveFit:
         weights: np.ndarray,
         offsets: np.ndarray,
         bias_spread: float,
+        covariate: np.ndarray | None = None,
     ) -> None:
         """`offsets` are log odds known beforehand; `bias_spread` is the bias's prior width."""
         self._bias_precision = bias_spread**-2
         self._codes, self._sizes, self._labels, self._weights = codes, sizes, labels, weights
         self.log_odds = offsets.astype(float)
-        self.bias = 0.0
+        self._covariate = covariate
+        self.bias = self.slope = 0.0
         self.tables: dict[Term, np.ndarray] = {}
         self._cells: dict[Term, np.ndarray] = {}
         self._evidence: dict[Term, float] = {}
+        self._add((place,) for place in range(len(codes)))
 
-    def add(self, terms: Iterable[Term]) -> None:
+    def _add(self, terms: Iterable[Term]) -> None:
         for term in terms:
             self.tables[term] = np.zeros(self._size(term))
             self._cells[term] = cells_of(term, self._codes, self._sizes)
 
-    def sweep(self, times: int) -> None:
-        for _ in range(times):
+    def sweep(self) -> None:
+        for _ in range(SWEEPS):
             slopes, curvatures = self._derivatives()
             # The strongest go first, so that their weaker relatives do not take the credit.
             for term in self.tables.keys() - self._evidence.keys():
@@ -74,6 +124,8 @@ class AdditiveFit:
                     slopes, curvatures = self._derivatives()
                 else:
                     slopes -= curvatures * moved
+            if self._covariate is not None:
+                self._step_slope(self._covariate)
 
     def add_crosses(self) -> None:
         """Add the pairs, or the extensions of crosses in use, that best explain what is left."""
@@ -89,7 +141,17 @@ class AdditiveFit:
             if self._size(term) <= LARGEST_TABLE
         }
         best = sorted(evidence, key=lambda term: -evidence[term])[:CROSSES_PER_ROUND]
-        self.add(term for term in best if evidence[term] > 0)
+        self._add(term for term in best if evidence[term] > 0)
+
+    def _step_slope(self, covariate: np.ndarray) -> None:
+        slopes, curvatures = self._derivatives()
+        centre = np.average(covariate, weights=curvatures)
+        centred, precision = covariate - centre, SLOPE_SPREAD**-2
+        pull = (slopes * centred).sum() - self.slope * precision
+        step = float(pull / ((curvatures * centred**2).sum() + precision))
+        self.slope += step
+        self.bias -= step * centre
+        self.log_odds += step * centred
 
     def _size(self, term: Term) -> int:
         return math.prod(self._sizes[attribute] for attribute in term)

@@ -10,7 +10,7 @@ from pipeline.attributes.names import NEW_VISITOR
 from pipeline.models.landings import described
 from pipeline.models.metrics import Evaluation
 from pipeline.models.model import probabilities_of
-from pipeline.models.samples import populations_of, reservoir
+from pipeline.models.samples import class_weights, reservoir
 from pipeline.models.stored import ModelInUse
 from pipeline.models.value import actual_value, expected_value
 
@@ -38,13 +38,11 @@ def judge(
     if "champion" in models:
         models[WITHOUT_HISTORY] = models["champion"].given(NEW_VISITOR)
     rows = described(reservoir(outcomes, JUDGED_PER_CLASS, seed), landings)
-    labels, populations = rows["reached"].to_numpy(), np.array(populations_of(rows))
-    weights = populations / populations.clip(1, JUDGED_PER_CLASS)
     evaluation = Evaluation(
         probabilities_of(models, rows),
-        labels,
+        rows["reached"].to_numpy(),
         rows["visitor_id"].to_numpy(),
-        np.where(labels, *weights),
+        class_weights(rows),
     )
     values = outcomes["value"].filter(outcomes["reached"]).drop_null().to_numpy()
     metrics = []

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 KEY = "session_id"
-OUTCOME_COLUMNS = (KEY, "visitor_id", "reached", "value")
+OUTCOME_COLUMNS = (KEY, "visitor_id", "reached", "reached_step", "value")
 # Below this, starting threads costs more than reading.
 FEW_ROWS = 10_000
 

@@ -39,6 +39,15 @@ class ScoreCounts:
     def auc(self) -> float:
         return min(1.0, float(metrics.auc(*self._roc)))
 
+    @property
+    def log_loss(self) -> float:
+        probabilities, labels, weights = self.rows
+        return metrics.log_loss(labels, probabilities, sample_weight=weights, labels=CLASSES)
+
+    @property
+    def mean_probability(self) -> float:
+        return float(np.average(self.probabilities, weights=self.positives + self.negatives))
+
     def placements(self) -> np.ndarray:
         """At each score, for a negative and a positive: the other class's share rightly ranked."""
         false_rates, true_rates = ((rates[1:] + rates[:-1]) / 2 for rates in self._roc)
@@ -59,18 +68,16 @@ class ScoreCounts:
             sample_weight=np.bincount(2 * labels + flagged, weights, 4),
             zero_division=np.nan,
         )
-        landings, expected, actual = self._deciles()
+        _, expected, actual = self._deciles()
         larger = max(rate, 1 - rate)
         figures = {
             "pr_auc": metrics.average_precision_score(labels, probabilities, sample_weight=weights)
             if self.has_both_classes
             else math.nan,
-            "log_loss": metrics.log_loss(
-                labels, probabilities, sample_weight=weights, labels=CLASSES
-            ),
+            "log_loss": self.log_loss,
             "base_log_loss": -rate * math.log(threshold) - (1 - rate) * math.log1p(-threshold),
             "click_rate": rate,
-            "mean_probability": expected.sum() / landings.sum(),
+            "mean_probability": self.mean_probability,
             "calibration_error": np.abs(expected - actual).sum() / total,
             "click_precision": precisions[1],
             "click_recall": recalls[1],

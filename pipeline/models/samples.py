@@ -40,6 +40,12 @@ def populations_of(reservoir: pa.Table) -> list[int]:
     return [sizes[end].as_py() * (labels[end].as_py() == (end == 0)) for end in (0, -1)]
 
 
+def class_weights(reservoir: pa.Table) -> np.ndarray:
+    """For how many landings each row stands."""
+    labels = reservoir["reached"].to_numpy()
+    return reservoir["population"].to_numpy() / np.where(labels, labels.sum(), (~labels).sum())
+
+
 def as_text(rows: pa.Table) -> pa.Table:
     """Decoded, since a dictionary would carry the texts of the landings that were not drawn."""
     coded = pa.types.is_dictionary
@@ -112,6 +118,19 @@ class Window:
         """The thesis's training set: `ratio` positives for each negative, if the classes allow."""
         positives = max(1, min(size, self.positives, round(self.negatives * ratio)))
         return self.sample(positives, max(1, round(positives / ratio)), decay)
+
+    def days_old(self, sample: Sample) -> np.ndarray:
+        """For each row, the calendar days from its own to the window's last."""
+        return np.array([(self.days[-1] - day).days for day in self.days[::-1]])[sample.ages]
+
+    def sampling_offsets(self, sample: Sample) -> np.ndarray:
+        """How far each row's log odds were raised by sampling the classes of its day unequally."""
+        populations = self.populations[::-1]
+        cells = 2 * sample.ages + ~sample.labels
+        kept = np.bincount(cells, minlength=populations.size).reshape(-1, 2)
+        overall = kept.sum(axis=0) / populations.sum(axis=0)
+        rates = (kept + overall) / (populations + 1)
+        return np.log(rates[:, 0] / rates[:, 1])[sample.ages]
 
 
 def read_window(

@@ -90,7 +90,8 @@ def models_in_use(newest_first: Iterator[DayModels]) -> dict[str, ModelInUse]:
         return in_use
     if good := next((older for older in newest_first if not older.shortage), None):
         note = f"{newest.shortage} The model of {good.day} stands in."
-        in_use["champion"] = ModelInUse(good.models["champion"], good, "last_good", note)
+        for name in good.models.keys() & {"champion", "visit"}:
+            in_use[name] = ModelInUse(good.models[name], good, "last_good", note)
     elif "champion" in in_use:
         note = f"{newest.shortage} Every landing gets the base rate."
         in_use["champion"] = ModelInUse(newest.models["champion"], newest, "base_rate", note)

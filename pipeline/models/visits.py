@@ -1,19 +1,17 @@
 """The attributes of a visit so far. Training and serving both take them from here."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 from typing import NamedTuple
 
 MOST_ACTIONS = 200
 """The model learns from no later actions of a visit."""
-SEEN, DID = "seen ", "did "
-"""These begin the attributes that exist once a page was viewed, or an event happened."""
 
 
 class Action(NamedTuple):
-    seconds: float
-    """Since the landing."""
+    seconds: float | None
+    """Since the landing, if known."""
     page: str | None
     """Its group, if `pages.groups` has one."""
     event: str | None = None
@@ -28,8 +26,8 @@ class _Bands:
         self._labels = [label + unit for label in (*ranges, f"{steps[-1]}+")]
         self._edges = steps[1:]
 
-    def __call__(self, number: float) -> str:
-        return self._labels[bisect_right(self._edges, number)]
+    def __call__(self, number: float | None) -> str | None:
+        return None if number is None else self._labels[bisect_right(self._edges, number)]
 
 
 _count = _Bands(0, 1, 2, 3, 4, 5, 6, 8, 11, 16, 25)
@@ -38,45 +36,44 @@ _duration = _Bands(0, 2, 5, 10, 20, 40, 80, 160, 320, 640, 1280, unit=" s")
 
 
 class Visit:
-    """Takes a visit's actions in order, the landing first."""
+    """Takes a visit's actions in order, the landing first.
+
+    The attributes' names hold spaces, so that none clashes with one of a landing.
+    """
 
     def __init__(self) -> None:
         self.page_count = 0
+        self.marks: dict[str, str | None] = {}
+        """An attribute for each page viewed and each event: how often so far."""
         self._counts: dict[str, int] = {}
-        self._marks: dict[str, str] = {}
-        self._pages: list[str | None] = [None, None]
         self._distinct_pages = 0
-        self._seconds = self._pause = 0.0
-        self._last_action = "page view"
+        self._previous = self._current = self._last = Action(0, None)
 
     def add(self, action: Action) -> None:
-        seconds, page, event = action
-        if event is None:
-            mark = f"{SEEN}{page}"
-            self.page_count += 1
-            self._distinct_pages += mark not in self._counts
-            self._pages = [self._pages[1], page]
-            self._pause, self._seconds = seconds - self._seconds, seconds
-        else:
-            mark = DID + event
-        self._last_action = event or "page view"
+        mark, self._last = _mark(action), action
         self._counts[mark] = count = self._counts.get(mark, 0) + 1
-        self._marks[mark] = _times(count)
+        self.marks[mark] = _times(count)
+        if action.event is None:
+            self.page_count += 1
+            self._distinct_pages += count == 1
+            self._previous, self._current = self._current, action
 
-    def attributes(self) -> dict[str, str | None]:
-        previous, page = self._pages
+    def position(self) -> dict[str, str | None]:
+        """The attributes that every visit has."""
+        (then, previous, _), (now, page, _) = self._previous, self._current
         folder, is_nested, _ = (page or "/")[1:].partition("/")
         return {
-            "pages_so_far": _count(self.page_count),
-            "distinct_pages_so_far": _count(self._distinct_pages),
-            "current_page": page,
-            "current_folder": f"/{folder}" if is_nested else None,
-            "current_page_views": self._marks.get(f"{SEEN}{page}"),
-            "previous_page": previous,
-            "last_action": self._last_action,
-            "time_to_current_page": _duration(self._seconds),
-            "time_on_previous_page": _duration(self._pause),
-            **self._marks,
+            "pages so far": _count(self.page_count),
+            "distinct pages so far": _count(self._distinct_pages),
+            "current page": page,
+            "current folder": f"/{folder}" if is_nested else None,
+            "views of the current page": self.marks.get(_mark(self._current)),
+            "previous page": previous,
+            "last action": self._last.event or "page view",
+            "time to the current page": _duration(now),
+            "time on the previous page": None
+            if now is None or then is None
+            else _duration(now - then),
         }
 
 
@@ -84,4 +81,8 @@ def visit_attributes(actions: Iterable[Action]) -> dict[str, str | None]:
     visit = Visit()
     for action in actions:
         visit.add(action)
-    return visit.attributes()
+    return visit.position() | visit.marks
+
+
+def _mark(action: Action) -> str:
+    return f"views of {action.page}" if action.event is None else f"events {action.event}"

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from datetime import date
+from functools import partial
 from pathlib import Path
 from threading import Lock
 
@@ -12,6 +13,7 @@ from cachetools import LRUCache, cached
 
 from pipeline.attributes.names import PREFIX
 from pipeline.engine.job import Job
+from pipeline.models import visit_model
 from pipeline.models.evaluation import judge
 from pipeline.models.findings import pattern_rows
 from pipeline.models.landings import KEY, among, joined, read_coded
@@ -46,9 +48,11 @@ def train_models(job: Job) -> None:
     encoded = undersample_of(history, job.settings, job.read_json(SELECTED, job.day))
     data = TrainingData(history, job.settings, encoded)
     trained = {name: train(data) for name, train in MODELS.items()}
+    if (champion := trained["champion"]).model and not champion.shortage:
+        trained["visit"] = visit_model.train(history, partial(_moments, job), champion.model)
     models = {name: one.model for name, one in trained.items() if one.model}
-    moments = value_moments(history.values())
-    learned = DayModels(job.day, models, trained["champion"].shortage, _findings(job), moments)
+    worth = value_moments(history.values())
+    learned = DayModels(job.day, models, champion.shortage, _findings(job), worth)
     job.write_json(STORED, learned.to_json())
     job.write(
         "models",
@@ -61,7 +65,7 @@ def train_models(job: Job) -> None:
                 "clicks": one.window.positives,
                 "leaves": one.window.negatives,
                 "training_rows": one.rows,
-                "mean_value": moments and moments[0],
+                "mean_value": worth and worth[0],
             }
             for name, one in trained.items()
         ],
@@ -72,6 +76,7 @@ def evaluate_models(job: Job) -> None:
     days = job.days(STORED)
     in_use = baseline_in_use(_stored(job, days))
     in_use |= models_in_use(_stored(job, days[::-1][:STAND_IN_DAYS]))
+    visit = in_use.pop("visit", None)
     used = {PREFIX + a.name for one in in_use.values() for a in one.model.vocabulary.attributes}
     outcomes = read_outcomes(job)
     landings = among(read_coded(job.files("landings")[0], {KEY, *used}), outcomes)
@@ -86,6 +91,12 @@ def evaluate_models(job: Job) -> None:
     tables = judge(in_use, outcomes, landings, job.settings.seed, untracked_reason(job))
     for table, rows in tables.items():
         job.write(table, rows)
+    by_depth = []
+    if visit and champion:
+        sample = _reservoir(job.files("reservoirs")[0]), _moments(job, job.day)
+        judged = visit_model.judge(visit.model, champion.model, *sample)
+        by_depth = [row | {"model_day": visit.source.day} for row in judged]
+    job.write("visit_metrics", by_depth)
 
 
 def _window(job: Job, *, grow: bool = True) -> Window:
@@ -99,6 +110,10 @@ def _window(job: Job, *, grow: bool = True) -> Window:
 @cached(LRUCache(CACHED_BYTES, lambda rows: min(CACHED_BYTES, rows.nbytes)), lock=Lock())
 def _reservoir(file: Path) -> pa.Table:
     return read_coded(file)
+
+
+def _moments(job: Job, day: date) -> pa.Table:
+    return pq.ParquetFile(job.files("visit_moments", [day])[0]).read(use_threads=False)
 
 
 def _findings(job: Job) -> dict[str, list[list[str]]]:

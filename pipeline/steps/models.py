@@ -1,6 +1,6 @@
 """A goal's models: find patterns and train at the end of a day, and judge on the next."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
@@ -13,10 +13,10 @@ if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
 
-def _window_and(*same_day: str) -> Callable[..., Needs]:
+def _window_needs(daily: Sequence[str], same_day: Sequence[str] = ()) -> Callable[..., Needs]:
     def needs(settings: Settings, calendar: Calendar, day: date, goal: str) -> Needs:
-        span = max(LONGEST_WINDOW_DAYS, settings.model.window_days)
-        inputs = {"reservoirs": calendar.around(day, span - 1)} | {name: [day] for name in same_day}
+        days = calendar.around(day, max(LONGEST_WINDOW_DAYS, settings.model.window_days) - 1)
+        inputs = dict.fromkeys(daily, days) | {name: [day] for name in same_day}
         return Needs(inputs, ("model", "attributes", "seed"))
 
     return needs
@@ -26,7 +26,8 @@ def _evaluation_needs(settings: Settings, calendar: Calendar, day: date, goal: s
     """The oldest days give the baseline, and the newest all other models."""
     earlier = calendar.around(day - timedelta(days=1), USUAL_WINDOW_DAYS - 1)
     models = sorted({*earlier[:STAND_IN_DAYS], *earlier[-STAND_IN_DAYS:]})
-    return Needs({name: [day] for name in LABELLED_LANDINGS} | {STORED: models}, ("seed",))
+    today = (*LABELLED_LANDINGS, "reservoirs", "visit_moments")
+    return Needs({name: [day] for name in today} | {STORED: models}, ("seed",))
 
 
 def _draw(job: "Job") -> None:
@@ -53,12 +54,14 @@ def _evaluate(job: "Job") -> None:
     evaluate_models(job)
 
 
-DRAWING = Step("draw_patterns", "model", (DRAWN,), _window_and(), _draw, per_goal=True)
+DRAWING = Step(
+    "draw_patterns", "model", (DRAWN,), _window_needs(["reservoirs"]), _draw, per_goal=True
+)
 SELECTION = Step(
     "select_patterns",
     "model",
     (SELECTED, "patterns"),
-    _window_and(DRAWN),
+    _window_needs(["reservoirs"], [DRAWN]),
     _select,
     per_goal=True,
     lasting=("patterns",),
@@ -67,7 +70,7 @@ TRAINING = Step(
     "train_models",
     "model",
     (STORED, "models"),
-    _window_and(SELECTED, "patterns"),
+    _window_needs(["reservoirs", "visit_moments"], [SELECTED, "patterns"]),
     _train,
     per_goal=True,
     lasting=(STORED, "models"),
@@ -75,11 +78,11 @@ TRAINING = Step(
 EVALUATION = Step(
     "evaluate_models",
     "model",
-    ("predictions", "metrics", "comparisons", "curves"),
+    ("predictions", "metrics", "comparisons", "curves", "visit_metrics"),
     _evaluation_needs,
     _evaluate,
     bytes_per_request=150,
     per_goal=True,
-    lasting=("metrics", "comparisons", "curves"),
+    lasting=("metrics", "comparisons", "curves", "visit_metrics"),
 )
 STEPS = (DRAWING, SELECTION, TRAINING, EVALUATION)

@@ -7,6 +7,9 @@ import pyarrow.parquet as pq
 from pipeline.engine.job import Job
 from pipeline.models.landings import KEY, OUTCOME_COLUMNS, described, of_visitors, read_coded
 from pipeline.models.samples import as_text, merge_shards, reservoir
+from pipeline.models.visit_samples import VISITS_PER_CLASS, moments_of
+from pipeline.models.visits import MOST_ACTIONS
+from pipeline.settings.goals import CLICK
 
 
 def fill(job: Job) -> None:
@@ -22,12 +25,15 @@ def fill(job: Job) -> None:
 
 
 def merge(job: Job) -> None:
-    pieces = job.shard_pieces["reservoirs"]
-    if len(pieces) == 1:
-        job.concatenate("reservoirs")
-    else:
-        shards = [pq.ParquetFile(piece).read() for piece in pieces]
-        job.write("reservoirs", merge_shards(shards, job.facts["reservoir_size"]))
+    shards = [pq.ParquetFile(piece).read() for piece in job.shard_pieces["reservoirs"]]
+    merged = merge_shards(shards, job.facts["reservoir_size"])
+    job.write("reservoirs", merged)
+    drawn = merged.select([*OUTCOME_COLUMNS, "key", "population"])
+    with job.lending(drawn=merge_shards([drawn], VISITS_PER_CLASS)):
+        actions = job.select(
+            "models/drawn_actions", most_actions=MOST_ACTIONS, is_click=job.goal == CLICK
+        )
+    job.write("visit_moments", moments_of(actions))
 
 
 def read_outcomes(job: Job) -> pa.Table:

@@ -1,4 +1,7 @@
-"""For each goal, a reservoir of each class of a day's landings, filled shard by shard."""
+"""For each goal, a reservoir of each class of a day's landings, filled shard by shard.
+
+Of the first visits drawn, moments are kept too, for the model of the visit so far.
+"""
 
 from datetime import date
 from typing import TYPE_CHECKING
@@ -14,8 +17,8 @@ if TYPE_CHECKING:
 def needs(settings: Settings, calendar: Calendar, day: date, goal: str) -> Needs:
     known_until = min(calendar.newest_microsecond, settled_microsecond(day, settings))
     return Needs(
-        inputs={name: [day] for name in LABELLED_LANDINGS},
-        sections=("seed",),
+        inputs={name: [day] for name in (*LABELLED_LANDINGS, "actions")},
+        sections=("seed", "pages", "goal"),
         facts={
             "reservoir_size": settings.model.reservoir_size,
             "settled_before": known_until - settings.sessions.gap_minutes * 60 * 10**6,
@@ -35,4 +38,15 @@ def _merge(job: "Job") -> None:
     merge(job)
 
 
-STEPS = (Step("reservoirs", "warehouse", ("reservoirs",), needs, _merge, _fill, per_goal=True),)
+STEPS = (
+    Step(
+        "reservoirs",
+        "warehouse",
+        ("reservoirs", "visit_moments"),
+        needs,
+        _merge,
+        _fill,
+        sql=("models",),
+        per_goal=True,
+    ),
+)

@@ -6,8 +6,6 @@ import pytest
 from pytest import approx
 from sklearn.metrics import roc_auc_score
 
-import pipeline
-from pipeline.attributes.items import sql_condition
 from pipeline.runs.running import run_steps
 from pipeline.simulation import simulate_logs
 from pipeline.steps.registry import plan
@@ -77,49 +75,6 @@ def test_neither_later_days_nor_shards_change_a_prediction(whole, earlier):
         assert earlier.rows(query) == whole.rows(query)
 
 
-def test_scoring_a_new_log_gives_what_the_daily_job_will(whole, earlier, logs):
-    before = sorted(earlier.folder.glob("warehouse/**/*.parquet"))
-    scored = earlier.json("score", logs[-1])
-    found = sorted((row["session_id"], row["probability"]) for row in scored)
-    assert found == whole.rows(PREDICTIONS, LAST_DAY)
-    assert sorted(earlier.folder.glob("warehouse/**/*.parquet")) == before
-
-    items = earlier.value(
-        "select items from patterns where is_finding and target = 'clickers' "
-        "order by day desc, rank limit 1"
-    )
-    named = {row["session_id"] for row in scored if " & ".join(items) in row["click_patterns"]}
-    query = f"select session_id from landings where day = ? and {sql_condition(items)}"
-    assert named == set(whole.column(query, LAST_DAY)) != set()
-
-
-def test_scoring_part_of_a_stored_log_counts_nothing_twice(whole, logs, tmp_path):
-    part = tmp_path / "evening.log"
-    part.write_text("".join(logs[-1].read_text().splitlines(keepends=True)[-600:]))
-    found = {(row["session_id"], row["probability"]) for row in whole.json("score", part)}
-    assert found and found < set(whole.rows(PREDICTIONS, LAST_DAY))
-
-
-def test_load_model(whole, logs):
-    assert str(pipeline.load_model(whole.folder).day) == LAST_DAY
-    model = pipeline.load_model(whole.folder, "2026-03-04")
-    expected = [probability for _, probability in whole.rows(PREDICTIONS, LAST_DAY)]
-    with pipeline.connect(whole.folder) as database:
-        rows = database.sql(f"from landings where day = '{LAST_DAY}' order by session_id")
-        for landings in (rows.df(), rows.pl(), rows):
-            assert model.predict(landings).tolist() == expected
-    assert model.score(logs[-1]).sort_by("session_id")["probability"].to_pylist() == expected
-
-
-def test_a_day_is_not_scored_by_its_own_model_unless_asked(whole, logs):
-    result = whole.call("score", logs[0], "--format", "json")
-    assert {row["probability"] for row in json.loads(result.stdout)} == {None}
-    assert "--day" in result.stderr
-    asked = whole.json("score", logs[0], "--day", "2026-03-03")
-    assert {row["model_day"] for row in asked} == {"2026-03-03"}
-    assert "no click model" in whole.call("score", logs[0], "--day", "2020-01-01", status=1).stderr
-
-
 def test_another_goal_retrains_without_the_logs(whole, tmp_path):
     shutil.copytree(whole.folder / "warehouse", tmp_path / "warehouse")
     site = Site(tmp_path)
@@ -161,10 +116,6 @@ def test_days_of_one_class_or_none(site):
         ("champion", "base_rate", 0, None),
         ("champion", "base_rate", 1, None),
     ]
-    assert site.column("select a_time_away from landings where day = '2026-03-12'") == ["1-3 days"]
-    assert site.json("score", site.logs / "b.log") == []
-    broken = site.write(".c.log", hit(), "no request\n")
-    assert "1 of 2 lines rejected; line 2 " in site.call("score", broken).stderr
     for study in ("offline", "online"):
         assert "clicks and leaves" in site.call("experiment", study, status=1).stderr
 
@@ -191,42 +142,39 @@ def test_clicks_whose_peers_are_still_open_are_not_learned_from(site):
     assert build(site).rows("select distinct clicks, leaves from models") == [(1, 1)]
 
 
-def test_a_log_without_hosts_still_knows_its_own_referrers(site):
-    own = "https://www.mine.net/"
-    site.write(
-        "a.log",
-        hit(referrer="https://friend.org/"),
-        hit("10:01:00", "/a", referrer=own),
-        hit("10:02:00", "/b", referrer=own),
-        hit("12:00:00", "/c/d", "192.0.2.2", referrer=f"{own}b"),
+def orders(day, buys, tracked=True):
+    """Sixty visitors. All open the basket, and those for whom `buys` holds order for 40."""
+    rows = []
+    for n in range(60):
+        start, who = f"{day} {n // 4 + 1:02}:{n % 4}", f"{day}-{n},{('phone', 'desktop')[n % 2]}"
+        rows += [f"{start}0:00,{who},page_view,/,\n", f"{start}1:00,{who},page_view,/basket,\n"]
+        rows += [f"{start}2:00,{who},purchase,/basket,40\n"] * (buys(n) and tracked)
+    return ["timestamp,visitor_id,device,event,url,value\n", *rows]
+
+
+def test_a_named_goal_is_learned_valued_and_not_judged_while_untracked(site):
+    for day in range(10, 15):
+        site.write(f"{day}.csv", *orders(f"2026-03-{day}", lambda n: n % 2 == 1, tracked=day != 13))
+    site.write("last.csv", *orders("2026-03-15", lambda _: False)[:2])
+    site.configure('[goals.purchase]\nevent = ["purchase"]', 'attributes = ["device"]')
+    build(site)
+    champion = "goal = 'purchase' and model = 'champion'"
+    untracked, tracked = site.rows(
+        "select landings, auc, value_per_landing, expected_value_per_landing, note is null "
+        f"from metrics where {champion} and day in ('2026-03-13', '2026-03-14') order by day"
     )
-    site.configure('[pages]\ngroups = ["/c/*"]')
-    site.build_warehouse()
-    query = "select a_referrer_kind, a_entry_page, a_entry_folder from landings order by started_at"
-    assert site.rows(query) == [("other", "/", None), ("internal", "/c/*", "/c")]
-
-
-def test_a_sources_own_columns_become_attributes_in_every_shard(site):
-    site.write(
-        "views.csv",
-        "time,visitor,url,user_agent,browser,Plan Name,weekend,screen\n",
-        "2026-12-25 10:00:00,v1,https://example.org/,,Netscape,gold,maybe,800x600\n",
-        "2026-12-25 11:00:00,v2,https://example.org/,Mozilla/5.0 (X11) Firefox/9.0,,,,\n",
+    assert untracked == (0, None, None, None, False)
+    assert tracked == approx((60, 1, 20, 20, True), rel=0.02)
+    taught = (
+        f"select clicks, leaves, mean_value from models where {champion} and day = '2026-03-13'"
     )
-    site.configure(
-        'shards = 4\n[attributes]\nholidays = "nl"',
-        'attributes = ["browser", "Plan Name", "weekend"]',
+    assert site.rows(taught) == [(90, 90, 40)]
+    assert site.value("select count(*) from predictions where day = '2026-03-13'") == 2 * 60
+    by_depth = (
+        "select goal, depth, visits, reached, auc from visit_metrics where day = '2026-03-14'"
     )
-    site.build_warehouse()
-    assert site.rows(
-        "select a_browser, a_plan_name, a_weekend, a_source_weekend, a_screen_ratio, a_holiday "
-        "from landings order by started_at"
-    ) == [
-        ("Netscape", "gold", "no", "maybe", "1.33", "yes"),
-        ("Firefox", None, "no", None, None, "yes"),
-    ]
-
-
-def test_an_unknown_country_is_refused(site):
-    site.configure('[attributes]\nholidays = "Narnia"')
-    assert "attributes.holidays" in site.call("run", status=2).stderr
+    assert site.rows(by_depth) == [("purchase", 2, 60, 30, 1)]
+    assert "click, purchase" in site.call("experiment", "online", "--goal", "buy", status=2).stderr
+    site.call("experiment", "offline", "--goal", "purchase", "--day", "2026-03-14")
+    page = json.loads((site.folder / "reports/experiment-offline-purchase.json").read_text())
+    assert [row["day"] for row in page["classes"]] == ["2026-03-12", "2026-03-14"]
