@@ -1,5 +1,6 @@
--- One row per finding of the latest day: who clicks, and who leaves?
+-- One row per finding of the latest day: who meets each goal, and who does not?
 select
+    goal,
     target,
     items,
     landings,
@@ -9,5 +10,5 @@ select
     lift_high
 from patterns
 where is_finding
-qualify day = max(day) over ()
-order by target, rank;
+qualify day = max(day) over (partition by goal)
+order by goal, target, rank;

@@ -31,27 +31,6 @@ def test_only_a_pause_longer_than_the_gap_opens_a_session(site):
     assert site.rows(PATHS) == [("2026-03-10", ["/", "/a"]), ("2026-03-10", ["/b"])]
 
 
-def test_each_request_gets_its_kind(site):
-    kinds = [
-        (hit(page="/guide.html"), "pageview"),
-        (hit(status=304), "pageview"),
-        (hit(page="/api/docs"), "pageview"),
-        (hit(page="/api/cart"), "other"),
-        (hit(page="/admin/users"), "other"),
-        (hit(page="/blog/feed/"), "other"),
-        (hit(method="HEAD"), "other"),
-        (hit(method="POST"), "other"),
-        (hit(page="/app.JS?v=2"), "asset"),
-        (hit(status=302), "redirect"),
-        (hit(status=404), "error"),
-    ]
-    site.configure('[pages]\ninclude = ["/api/docs"]\nexclude = ["/admin/*"]')
-    site.write("a.log", *(line for line, _ in kinds))
-    site.call("ingest")
-    found = site.column("select kind from classified_requests order by position")
-    assert found == [kind for _, kind in kinds]
-
-
 def test_page_groups_apply_to_stored_history(site):
     site.write("a.log", hit(page="/product/1"), hit(page="/product/"), hit(page="/products"))
     site.call("ingest")

@@ -1,4 +1,5 @@
--- An item of a pattern, `device=phone` or `roinbh in [10, 25)`, as a condition on landings.
+-- An item of a pattern, as a condition on landings: `device=phone`, `device=(missing)` or
+-- `roinbh in [10, 25)`.
 create macro item_condition(item) as
 case
     when regexp_full_match(item, '\w+ in \[[-+.\w]+, [-+.\w]+\)')
@@ -7,6 +8,8 @@ case
             '(\w+) in \[(.+), (.+)\)',
             'try_cast(a_\1 as double) >= ''\2'' and try_cast(a_\1 as double) < ''\3'''
         )
+    when regexp_full_match(item, '\w+=\(missing\)')
+        then format('a_{} is null', regexp_extract(item, '^\w+'))
     else format(
         'a_{} = ''{}''',
         regexp_extract(item, '^\w+'),

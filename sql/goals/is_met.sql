@@ -1,0 +1,4 @@
+-- One row: whether a goal has any landing, and whether one of them met it.
+select
+    exists (select 1 from outcomes where goal = $goal) as has_landings,
+    exists (select 1 from outcomes where goal = $goal and reached) as is_met;
