@@ -25,11 +25,13 @@ def profile_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
 
 
 def build_profile(job: "Job") -> None:
-    visitors = job.select(
-        "quality/visitor_sample",
-        sample_requests=SAMPLE_REQUESTS,
-        day_start=start_microsecond(job.day, job.settings),
-    )
+    sources = job.select("quality/sources", sample_requests=SAMPLE_REQUESTS)
+    with job.lending(sources=sources):
+        visitors = job.select(
+            "quality/visitor_sample",
+            last_visitor=max(sources["last_visitor"].to_pylist()),
+            day_start=start_microsecond(job.day, job.settings),
+        )
     job.write("visitor_sample", visitors)
     with job.lending(visitor_sample=visitors):
         job.write("profile", job.select("quality/profile", day=job.day))

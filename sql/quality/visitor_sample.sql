@@ -1,16 +1,7 @@
 -- One row per source, host and visitor of the day, with what the default checks watch.
--- Of a source with more than $sample_requests, only the visitors with the lowest ids are taken.
--- A flag is null where it does not apply.
-with sources as (
-    select
-        coalesce(source, 0) as source,
-        count(*) as source_requests,
-        greatest(1, count(*) / $sample_requests) as weight
-    from hits
-    group by all
-),
-
-visitors as (
+-- A flag is null where it does not apply. $last_visitor is the highest in `sources`, given as a
+-- constant so that row groups are skipped.
+with visitors as (
     select
         sources.source,
         hits.host,
@@ -26,7 +17,7 @@ visitors as (
         count(hits.user_agent) > 0 as has_user_agent
     from hits
     inner join sources on coalesce(hits.source, 0) = sources.source
-    where hits.visitor_id <= power(2, 63) / sources.weight
+    where hits.visitor_id <= $last_visitor and hits.visitor_id <= sources.last_visitor
     group by all
 ),
 
@@ -37,7 +28,7 @@ judged as (
         count(bot_reason) = count(*) as is_bot,
         min(bot_reason) as bot_reason
     from sessions
-    where visitor_id <= (select power(2, 63) / min(sources.weight) from sources)
+    where visitor_id <= $last_visitor
     group by all
 ),
 
@@ -46,7 +37,7 @@ landed as (
         visitor_id,
         count(columns('^a_')) > 0
     from landings
-    where visitor_id <= (select power(2, 63) / min(sources.weight) from sources)
+    where visitor_id <= $last_visitor
     group by visitor_id
 )
 
