@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 WHOLE_SOURCE = ""
+ADDRESS_HOST = "ip.invalid"
+"""Only scanners ask for a site by its address."""
 WATCHED_HOSTS = 5
 # Of its source's visitors. A larger host would only repeat what the source says.
 SMALLEST_HOST, LARGEST_HOST = 0.02, 0.9
@@ -51,7 +53,7 @@ def sites_of(visitors: "pd.DataFrame", usual: Sequence[Row]) -> Iterator[Site]:
     """Those of the day, and those of recent days, which may have no visitor now."""
     known: dict[int, dict[str, dict[str, Row]]] = defaultdict(lambda: defaultdict(dict))
     for row in usual:
-        known[row["source"]][row["host"]][row["flag"]] = row
+        known[row["source"]][row["site"]][row["flag"]] = row
     sources = sorted({*visitors["source"].unique(), *known})
     for source in sources:
         rows, by_host = visitors[visitors["source"] == source], known[source]
@@ -62,7 +64,7 @@ def sites_of(visitors: "pd.DataFrame", usual: Sequence[Row]) -> Iterator[Site]:
         busy = counts[counts >= SMALLEST_HOST * len(rows)].index
         hosts = (
             Site(name, host, rows[rows["host"] == host], weight, by_host[host])
-            for host in sorted({*busy, *by_host} - {WHOLE_SOURCE})
+            for host in sorted({*busy, *by_host} - {WHOLE_SOURCE, ADDRESS_HOST})
         )
         watched = [one for one in hosts if SMALLEST_HOST <= one.size / whole.size <= LARGEST_HOST]
         yield from sorted(watched, key=lambda site: -site.size)[:WATCHED_HOSTS]

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from textwrap import shorten
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from duckdb import DuckDBPyConnection
 
@@ -19,12 +19,19 @@ if TYPE_CHECKING:
     import pandas as pd
     from great_expectations.expectations.expectation import Expectation
 
+Extent = Literal["all", "sample", "distinct"]
+"""Which rows of a large day an expectation is given."""
+NOTES: dict[Extent, str] = {
+    "all": "",
+    "sample": "judged on a sample of {:,} of the {:,} rows",
+    "distinct": "judged on the {:,} distinct values of the {:,} rows",
+}
 SAMPLE_ROWS = 100_000
 # A sample tells shares and averages. It cannot tell counts, sums, extremes, repeats or order.
 FIT_FOR_A_SAMPLE = re.compile(
-    r"expect_column_(mean|median|quantile|stdev|kl_divergence|proportion_of_non_null|pair|value_)"
-    r"|expect_column_values_to_(?!be_(unique|increasing|decreasing))"
-    r"|expect_(multicolumn|select_column)_"
+    r"expect_column_(mean|median|quantile|stdev|kl_divergence|proportion_of_non_null|pair)"
+    r"|expect_column_values_to_(?!be_(unique|increasing|decreasing)|not_be_outliers)"
+    r"|expect_(column_value_lengths|multicolumn|select_column)_"
 )
 ABOUT_COLUMNS = re.compile(r"expect_table_column|expect_column_to_exist")
 ABOUT_ORDER = re.compile(r"expect_column_values_to_be_(in|de)creasing")
@@ -48,14 +55,14 @@ def check_expectations(
     [(count,)] = database.execute(f"select count(*) from ({rows})").fetchall()
     for check, expectation in own:
         if absent := [name for name in _columns_named(check) if name not in columns]:
-            fault = f"this day has no column '{absent[0]}'; {nearest(absent[0], columns)}"
-            yield Check(check.table, _name(check), False, check.blocking, None, fault)
+            lack = f"this day has no column '{absent[0]}'; {nearest(absent[0], columns)}"
+            yield Check(check.table, _name(check), False, check.blocking, None, lack)
             continue
-        share = SAMPLE_ROWS / count if count > SAMPLE_ROWS and _may_sample(check) else None
-        frame = database.execute(_selection(check, rows, columns, share)).df()
+        extent = _extent(check, expectation) if count > SAMPLE_ROWS else "all"
+        frame = database.execute(_selection(check, rows, columns, extent, count)).df()
         observed, fault = _finding(frame, expectation)
-        sample = f"judged on a sample of {len(frame):,} of the {count:,} rows" if share else None
-        detail = "; ".join(filter(None, [fault, sample])) or None
+        note = NOTES[extent].format(len(frame), count)
+        detail = "; ".join(filter(None, [fault, note])) or None
         yield Check(check.table, _name(check), not fault, check.blocking, observed, detail)
 
 
@@ -76,7 +83,7 @@ def _expectation(check: UserCheck, number: int) -> "Expectation":
     if name.endswith("_between") and not BOUNDS & check.arguments.keys():
         raise UsageError(f"{place}: {name} cannot fail without min_value or max_value")
     try:
-        expectation = kind(**check.arguments | {"catch_exceptions": True})
+        expectation = kind.parse_obj(check.arguments | {"catch_exceptions": True})
     # Its validators raise errors of many unrelated classes.
     except Exception as error:
         raise UsageError(f"{place}: {' '.join(str(error).split())}") from None
@@ -94,22 +101,28 @@ def _columns_named(check: UserCheck) -> list[str]:
     return [str(name) for one in given for name in (one if isinstance(one, list) else [one])]
 
 
-def _may_sample(check: UserCheck) -> bool:
+def _extent(check: UserCheck, expectation: "Expectation") -> Extent:
     """What stops a day must miss no row, and a sample may hold few rows that meet a condition."""
-    needs_all = check.blocking or "row_condition" in check.arguments
-    return not needs_all and bool(FIT_FOR_A_SAMPLE.match(check.expectation))
+    if not FIT_FOR_A_SAMPLE.match(check.expectation):
+        return "all"
+    has_condition = "row_condition" in check.arguments
+    if getattr(expectation, "mostly", None) == 1 and (check.blocking or has_condition):
+        return "distinct"
+    return "all" if has_condition else "sample"
 
 
-def _selection(check: UserCheck, rows: str, columns: Sequence[str], share: float | None) -> str:
+def _selection(
+    check: UserCheck, rows: str, columns: Sequence[str], extent: Extent, count: int
+) -> str:
     """A query for no more rows and columns than the expectation needs."""
     if ABOUT_COLUMNS.match(check.expectation):
         return f"select {_listed(columns)} from ({rows}) limit 0"
     named, condition = _columns_named(check), str(check.arguments.get("row_condition", ""))
     used = [name for name in columns if name in named or name in condition] or columns[:1]
-    selection = f"select {_listed(used)} from ({rows})"
-    if share:
+    selection = f"select {'distinct' * (extent == 'distinct')} {_listed(used)} from ({rows})"
+    if extent == "sample":
         key = _listed([name for name in KEYS if name in columns] or columns)
-        return f"{selection} where hash({key}) < {int(share * 2**64)}::ubigint"
+        return f"{selection} where hash({key}) < {2**64 * SAMPLE_ROWS // count}::ubigint"
     is_ordered = ABOUT_ORDER.match(check.expectation)
     return f"{selection} order by {_listed(columns)}" if is_ordered else selection
 

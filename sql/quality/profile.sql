@@ -1,5 +1,5 @@
 -- One row per site, hour of arrival and flag: to how many visitors it applies, and for how many
--- it holds. A site is a whole source (host ''), or a host with a hundredth of its visitors.
+-- it holds. `site` is '' for a whole source, or a host with a hundredth of its visitors.
 with flags as (
     unpivot visitor_sample
     on columns(* exclude (source, host, source_requests, weight, hour, bot_reason))
@@ -18,9 +18,9 @@ sites as (
 )
 
 select
-    $day as day,
+    $day::date as day,  -- noqa: RF02
     flags.source,
-    sites.site as host,
+    sites.site,
     flags.hour,
     flags.flag,
     flags.source_requests,

@@ -14,7 +14,7 @@ daily as (
     select
         day,
         source,
-        host,
+        site,
         flag,
         sum(applying) filter (hour < $hours) as applying,
         sum(holding) filter (hour < $hours) as holding,
@@ -23,30 +23,38 @@ daily as (
     group by all
 ),
 
+watched as (
+    select distinct
+        source,
+        site,
+        flag
+    from daily
+),
+
 medians as (
     select
         source,
-        host,
+        site,
         flag,
         periods.period,
         median(coalesce(daily.holding, 0)) as visitors,
-        median(daily.holding / daily.applying) as share,
+        median(daily.holding / daily.applying) as median_share,
         median(daily.per_request) as per_request
     from periods
-    cross join (select distinct source, host, flag from daily) as known
-    left join daily using (day, source, host, flag)
+    cross join watched
+    left join daily using (day, source, site, flag)
     group by all
 )
 
 select
     source,
-    host,
+    site,
     flag,
     min(visitors) as visitors,
-    min(share) as lowest_share,
-    max(share) as highest_share,
+    min(median_share) as lowest_share,
+    max(median_share) as highest_share,
     min(per_request) as per_request
 from medians
 group by all
-having count(share) > 0
+having count(median_share) > 0
 order by all;

@@ -8,7 +8,7 @@ with visitors as (
         hits.visitor_id,
         sources.source_requests,
         sources.weight,
-        (epoch_us(min(hits.occurred_at)) - $day_start) // 3600000000 as hour,
+        (epoch_us(min(hits.occurred_at)) - $day_start) // 3600000000 as hour,  -- noqa: RF02
         max(hits.status) >= 500 as met_server_error,
         count_if(hits.is_anonymous is true) > 0 as is_anonymous,
         count(hits.address_id) > 0 as has_address,
@@ -17,7 +17,9 @@ with visitors as (
         count(hits.user_agent) > 0 as has_user_agent
     from hits
     inner join sources on coalesce(hits.source, 0) = sources.source
-    where hits.visitor_id <= $last_visitor and hits.visitor_id <= sources.last_visitor
+    where
+        hits.visitor_id <= $last_visitor  -- noqa: RF02
+        and hits.visitor_id <= sources.last_visitor
     group by all
 ),
 
@@ -42,12 +44,11 @@ landed as (
 )
 
 select
-    visitors.* exclude (host, visitor_id),
-    nullif(visitors.host, 'ip.invalid') as host,
+    visitors.* exclude (visitor_id),  -- noqa: RF02
     true as came,
     judged.is_bot,
     judged.bot_reason,
-    landed.* exclude (visitor_id)
+    landed.* exclude (visitor_id)  -- noqa: RF02
 from visitors
 left join judged
     on visitors.visitor_id = judged.visitor_id and visitors.host is not distinct from judged.host
