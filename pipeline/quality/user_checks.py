@@ -155,5 +155,5 @@ def _finding(rows: "pd.DataFrame", expectation: "Expectation") -> tuple[float | 
         observed = as_number(found["unexpected_count"])
         fault = f"{found['unexpected_count']:,} of {found['element_count']:,} rows break this"
     elif (observed := as_number(found.get("observed_value"))) is not None:
-        fault = f"found {observed:,.12g}"
+        fault = f"found {round(observed, 6):,.12g}"
     return observed, None if result.success else fault
