@@ -29,7 +29,7 @@ def test_a_request_gets_what_the_daily_job_will_store(own_shop):
     answers = [model.score_request(**one) for one in requests]
 
     write_table(site, "later.csv", requests)
-    build(build(site, stages=["warehouse"]), days=[times[0].date()])
+    build(build(site, stages=["warehouse"]), last_day=times[0].date())
     planner = plan(site.project)
     met = {
         row["session_id"]: row
