@@ -25,14 +25,13 @@ from typing import Any
 
 import numpy as np
 import psutil
-import pyarrow as pa
 import uvloop
 
 from benchmarks.processes import CLICKSIFT, cost_of, print_table
-from pipeline.attributes.visitor_state import Legend, write_state
+from pipeline.attributes.visitor_state import RECORD, write_state
 from pipeline.engine.building import describe
 from pipeline.runs.opening import open_project
-from pipeline.serving.arrivals import state_file
+from pipeline.serving.arrivals import Arrivals, state_file
 from pipeline.steps.registry import plan
 from pipeline.warehouse.layout import version_of
 from pipeline.warehouse.receipts import changing_receipt
@@ -101,18 +100,18 @@ def build_project(folder: Path, luck: random.Random) -> None:
     cost_of(CLICKSIFT, "run", "--project", folder)
 
 
-def enlarge_state(folder: Path, visitors: int) -> None:
-    """Publish the visitors' state with its rows repeated under further, random pseudonyms."""
-    planner = plan(open_project(folder))
-    store, file = planner.project.store, state_file(planner)
-    assert file and (place := version_of(file.key))
-    rows = pa.ipc.open_file(store.fetch(file.key)).read_all()
-    legend = Legend(**json.loads(rows.schema.metadata[b"legend"]))
-    ids = np.random.default_rng(0).integers(2**63, size=max(visitors, len(rows)))
-    ids[: len(rows)] = rows["visitor_id"]
-    order = np.argsort(ids, kind="stable")
-    rows = rows.take(order % len(rows)).set_column(0, "visitor_id", pa.array(ids[order]))
-    write_state(path := folder / "state", rows, legend)
+def enlarge_state(folder: Path, count: int) -> None:
+    """Publish a state with random histories, of the callers and of further random visitors."""
+    planner, luck = plan(open_project(folder)), np.random.default_rng(0)
+    arrivals, store, file = Arrivals(planner), planner.project.store, state_file(planner)
+    place = file and version_of(file.key)
+    assert place and arrivals.state
+    visitors = luck.integers(2**63, size=max(count, PEOPLE))
+    visitors[:PEOPLE] = [arrivals.cleaner.visitor_id(f"v{n}") for n in range(PEOPLE)]
+    records = np.zeros(len(visitors), RECORD)
+    records["profile"] = luck.integers(len(arrivals.state.legend.profiles), size=len(records))
+    records["ended_at"] = time.time_ns() // 1000 - luck.integers(10**12, size=len(records))
+    write_state(path := folder / "state", arrivals.state.legend, np.sort(visitors), records)
     with changing_receipt(store, place[1]) as receipt:
         receipt.files[place[0]] = describe(path, *place)
         store.publish(path, receipt.files[place[0]].key)

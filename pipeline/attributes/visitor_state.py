@@ -1,10 +1,15 @@
-"""What scoring knows of each visitor: one file, memory-mapped and searched by pseudonym.
+"""What scoring knows of each visitor: one file, searched by pseudonym without being loaded.
 
-A row stands for a visitor's history from one day on. Its attributes are those that the queries of
-sql/features/ made, and are stored once for all visitors who share them.
+It holds a line of JSON, then the visitors' ids in order, and then a record for each. A record
+stands for a visitor's history from one day on. Its attributes are those that the queries of
+sql/features/ made, and are stored once, as a profile, for all visitors who share them.
 """
 
 import json
+import mmap
+import os
+import struct
+import weakref
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from datetime import date
@@ -12,28 +17,22 @@ from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pyarrow as pa
+import numpy as np
 import xxhash
 
 from pipeline.attributes.names import NEW_VISITOR
 
-SCHEMA = pa.schema(
-    {
-        "visitor_id": pa.int64(),
-        "days_back": pa.int8(),  # From the newest day to that of the first visit that counts.
-        "profile": pa.int32(),
-        "ended_at": pa.int64(),
-        "exit_page": pa.uint32(),
-    }
-)
-FORMATS = ("q", "b", "i", "q", "I")
+# From the newest day back to the first visit that counts; the profile; the last visit's end and
+# the code of its last page.
+RECORD = np.dtype([("days_back", "b"), ("profile", "i4"), ("ended_at", "i8"), ("exit_page", "u4")])
+PACKED = struct.Struct("=biqI")
 HOUR = 3600 * 10**6
 
 Values = Mapping[str, str | None]
 
 
 class Legend(NamedTuple):
-    """What the rows refer to."""
+    """What the records refer to."""
 
     newest_day: int
     """As an ordinal."""
@@ -60,41 +59,47 @@ def page_code(page: str) -> int:
     return xxhash.xxh32_intdigest(page.encode())
 
 
-def write_state(path: Path, rows: pa.Table, legend: Legend) -> None:
-    """The rows are in order of visitor, and then from the longest history to the shortest."""
-    schema = SCHEMA.with_metadata({"legend": json.dumps(legend._asdict())})
-    columns = [rows[field.name].combine_chunks().cast(field.type) for field in SCHEMA]
-    with pa.OSFile(str(path), "wb") as sink, pa.ipc.new_file(sink, schema) as writer:
-        writer.write_batch(pa.record_batch(columns, schema))
+def write_state(path: Path, legend: Legend, visitors: np.ndarray, records: np.ndarray) -> None:
+    """A visitor's records go from the longest history to the shortest."""
+    line = json.dumps(legend._asdict()).encode()
+    with path.open("wb") as file:
+        file.write(line + b" " * (-(len(line) + 1) % 8) + b"\n")
+        visitors.tofile(file)
+        records.tofile(file)
 
 
 class VisitorState:
+    """The ids are memory-mapped. A record is read when it is wanted, so that none stays in memory."""
+
     def __init__(self, path: Path) -> None:
-        reader = pa.ipc.open_file(pa.memory_map(str(path)))
-        rows = reader.get_batch(0)
-        self._legend = legend = Legend(**json.loads(reader.schema.metadata[b"legend"]))
-        self.day, self.own_domains = date.fromordinal(legend.newest_day), legend.own_domains
-        self._visitors, self._days_back, self._profiles, self._ends, self._exits = (
-            _view(column, form) for column, form in zip(rows.columns, FORMATS, strict=True)
-        )
+        self._descriptor = os.open(path, os.O_RDONLY)
+        weakref.finalize(self, os.close, self._descriptor)
+        content = mmap.mmap(self._descriptor, 0, access=mmap.ACCESS_READ)
+        self.legend = legend = Legend(**json.loads(content.readline()))
+        count = (len(content) - content.tell()) // (8 + PACKED.size)
+        self._first_record = content.tell() + 8 * count
+        self._visitors = memoryview(content)[content.tell() : self._first_record].cast("q")
+        self.day = date.fromordinal(legend.newest_day)
         self._comebacks = {tuple(key): values for *key, values in legend.comebacks}
         self._most_hours = max(hours for hours, *_ in legend.comebacks)
         self._profile = lru_cache(2**14)(partial(_profile, legend))
 
     def history(
-        self, visitor_id: int, day: date, microsecond: int, page: str | None, host: str | None
+        self, visitor_id: int, day: date, microsecond: int, page: str, host: str | None
     ) -> History:
         """For a landing on that day, at that time and on that page."""
-        visitors, look_backs = self._visitors, self._legend.look_backs
-        ahead = day.toordinal() - self._legend.newest_day
+        visitors, look_backs = self._visitors, self.legend.look_backs
+        ahead = day.toordinal() - self.legend.newest_day
         look_back = look_backs[min(max(ahead, 0), len(look_backs) - 1)]
         row = bisect_left(visitors, visitor_id)
         while row < len(visitors) and visitors[row] == visitor_id:
-            if self._days_back[row] <= look_back:
-                last_host, attributes, by_goal = self._profile(self._profiles[row])
+            record = os.pread(self._descriptor, PACKED.size, self._first_record + PACKED.size * row)
+            days_back, profile, ended_at, exit_page = PACKED.unpack(record)
+            if days_back <= look_back:
+                last_host, attributes, by_goal = self._profile(profile)
                 comeback = self._comebacks[
-                    min(max((microsecond - self._ends[row]) // HOUR, 0), self._most_hours),
-                    page is not None and self._exits[row] == page_code(page),
+                    min(max((microsecond - ended_at) // HOUR, 0), self._most_hours),
+                    exit_page == page_code(page),
                     None if host is None else host == last_host,
                 ]
                 return History(attributes | comeback, by_goal)
@@ -109,10 +114,3 @@ def _profile(legend: Legend, number: int) -> tuple[str | None, dict[str, Any], d
         goal, _, attribute = name.rpartition(":")
         by_goal.setdefault(goal, {})[attribute] = value
     return host, by_goal.pop(""), by_goal
-
-
-def _view(column: pa.Array, form: Any) -> Sequence[int]:
-    """Indexing this gives a plain number, several times faster than Arrow or NumPy do."""
-    if not len(column):
-        return ()
-    return memoryview(column.buffers()[1]).cast("B")[: column.nbytes].cast(form)

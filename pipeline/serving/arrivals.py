@@ -63,7 +63,7 @@ class Arrivals:
         settings, self._zone = project.settings, project.settings.zone
         self.state = VisitorState(project.store.fetch(file.key)) if file else None
         self.cleaner = RequestCleaner([*settings.sources, Source()][0], project.key, project.folder)
-        self.rules = Rules(settings, self.state.own_domains if self.state else ())
+        self.rules = Rules(settings, self.state.legend.own_domains if self.state else ())
         fields = [name for source in settings.sources for name in source.attributes]
         self._fields = {*fields, *PROPERTIES, *TRACKER_COLUMNS, *TRACKER_PARAMETERS}
         self._day = lru_cache(1024)(

@@ -4,6 +4,7 @@ import os
 import warnings
 from datetime import date
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ import pyarrow as pa
 
 from pipeline.attributes.names import PREFIX, attributes_among
 from pipeline.errors import UsageError
+from pipeline.models.landings import KEY, joined, read_coded
 from pipeline.runs.opening import open_project
 from pipeline.serving import notebook
 from pipeline.serving.batches import TARGETS, matched_findings, score_file, scored
@@ -40,7 +42,7 @@ class ClickModel:
     def score(self, landings: Any) -> pa.Table:
         """The rows of `clicksift score`, for a log's path or a data frame of `landings`."""
         if not isinstance(landings, str | os.PathLike):
-            return scored(_table(landings), self._champion)
+            return scored(self._table(landings), self._champion)
         rows, notes = score_file(self._planner.project, landings, self.goal, self.day)
         for note in notes:
             warnings.warn(note, stacklevel=2)
@@ -48,13 +50,13 @@ class ClickModel:
 
     def predict(self, landings: Any) -> np.ndarray:
         """Probabilities for rows of `landings`, from Arrow, pandas, Polars or DuckDB."""
-        return self._champion.model.probabilities(_table(landings))
+        return self._champion.model.probabilities(self._table(landings))
 
     def patterns(self, landings: Any, target: str = "clickers") -> pa.ListArray:
         """For each row, the findings that it matches: those of "clickers" or of "leavers"."""
         if target not in TARGETS:
             raise UsageError(f"Patterns mark {' or '.join(TARGETS)}, not {target}.")
-        return matched_findings(_table(landings), self._champion, target)
+        return matched_findings(self._table(landings), self._champion, target)
 
     def weights(self) -> pa.Table:
         """What each item, or cross of items, adds to the log odds; the strongest first."""
@@ -65,6 +67,18 @@ class ClickModel:
 
     def _repr_html_(self) -> str:
         return notebook.view(self.goal, self._champion, self.quality)
+
+    def _table(self, landings: Any) -> pa.Table:
+        """Stored landings get their history of the goal, which `landings` does not have."""
+        rows = pa.table(landings)
+        if not attributes_among(rows.column_names):
+            raise UsageError(f"The rows need attributes, in columns such as {PREFIX}device.")
+        if not {"day", KEY} <= set(rows.column_names):
+            return rows
+        planner, days = self._planner.again(), rows["day"].cast(pa.date32()).unique().drop_null()
+        files = [planner.stored_files("goal_history", day, self.goal) for day in days.to_pylist()]
+        histories = [read_coded(file) for file in chain(*files)]
+        return joined(rows, pa.concat_tables(histories)) if histories else rows
 
     @cached_property
     def _scorer(self) -> Scorer:
@@ -77,10 +91,3 @@ def load_model(
     """The goal's latest champion, or its latest that learned from no day after `day`."""
     last_day = date.fromisoformat(day) if isinstance(day, str) else day
     return ClickModel(open_project(project), goal, last_day)
-
-
-def _table(landings: Any) -> pa.Table:
-    rows = pa.table(landings)
-    if not attributes_among(rows.column_names):
-        raise UsageError(f"The rows need attributes, in columns such as {PREFIX}device.")
-    return rows

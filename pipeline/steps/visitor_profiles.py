@@ -7,13 +7,12 @@ from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.attributes.columns import as_coded, codes_of, distinct_rows
 from pipeline.attributes.history import ATTRIBUTE_COLUMNS, chained, first_day_of_history
 from pipeline.attributes.names import PREFIX, attributes_among
-from pipeline.attributes.visitor_state import SCHEMA, Legend, page_code, write_state
+from pipeline.attributes.visitor_state import RECORD, Legend, page_code, write_state
 from pipeline.engine.job import Job
 from pipeline.engine.step import Shard
 from pipeline.steps.landing_history import run_chain, visit_counts
@@ -36,25 +35,27 @@ def write_visitor_state(job: Job, path: Path, own_domains: Sequence[str]) -> Non
     spans: list[tuple[date | None, date]] = [(None, first_days[0])]
     spans += [(a, b) for a, b in pairwise(first_days) if any(a <= day < b for day in sizes)]
     profiles = _Profiles(job, newest)
-    count, pieces = math.ceil(sum(sizes.values()) / VISITS_AT_A_TIME), [SCHEMA.empty_table()]
+    count = math.ceil(sum(sizes.values()) / VISITS_AT_A_TIME)
+    visitors, records = [np.empty(0, np.int64)], [np.empty(0, RECORD)]
     for index in range(count):
-        rows = pa.concat_tables(profiles.rows(Shard(index, count), *span) for span in spans)
-        pieces.append(rows.sort_by("visitor_id"))
+        parts = (profiles.records(Shard(index, count), *span) for span in spans)
+        ids, rows = map(np.concatenate, zip(*parts, strict=True))
+        order = np.argsort(ids, kind="stable")
+        visitors.append(ids[order])
+        records.append(rows[order])
 
     # Numbered by content, so that the file does not depend on the order of DuckDB's rows.
-    found = list(profiles.numbers)
-    order = sorted(range(len(found)), key=lambda number: repr(found[number]))
-    rows = pa.concat_tables(pieces)
-    numbers = pa.array(np.argsort(order).astype(np.int32)).take(rows["profile"])
+    found, rows = sorted(profiles.numbers, key=repr), np.concatenate(records)
+    rows["profile"] = np.argsort([profiles.numbers[one] for one in found])[rows["profile"]]
     legend = Legend(
         newest_day=newest.toordinal(),
         look_backs=[(newest - first).days for first in first_days],
         names=profiles.names,
-        profiles=[found[number] for number in order],
+        profiles=found,
         comebacks=_comebacks(job),
         own_domains=own_domains,
     )
-    write_state(path, rows.drop_columns("profile").append_column("profile", numbers), legend)
+    write_state(path, legend, np.concatenate(visitors), rows)
 
 
 class _Profiles:
@@ -65,7 +66,10 @@ class _Profiles:
         self.names: list[str] = []
         self.numbers: dict[Profile, int] = {}
 
-    def rows(self, shard: Shard, former_first_day: date | None, first_day: date) -> pa.Table:
+    def records(
+        self, shard: Shard, former_first_day: date | None, first_day: date
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The visitors, and a record for each."""
         job = self._job
         span = {"former_first_day": former_first_day, "first_day": first_day, **shard.bounds}
         columns = (
@@ -89,15 +93,11 @@ class _Profiles:
         ]
         exits = as_coded(history["exit_page"])
         pages = np.fromiter(map(page_code, exits.dictionary.to_pylist()), np.uint32)
-        return pa.table(
-            {
-                "visitor_id": history["history_id"],
-                "days_back": history["days_back"],
-                "profile": np.array(numbers, np.int32)[places],
-                "ended_at": history["ended_at"],
-                "exit_page": pages[codes_of(exits)],
-            }
-        ).cast(SCHEMA)
+        records = np.empty(len(history), RECORD)
+        records["days_back"], records["ended_at"] = history["days_back"], history["ended_at"]
+        records["profile"] = np.array(numbers, np.int32)[places]
+        records["exit_page"] = pages[codes_of(exits)]
+        return history["history_id"].to_numpy(), records
 
 
 def _comebacks(job: Job) -> list[tuple[int, bool, bool | None, dict[str, str | None]]]:

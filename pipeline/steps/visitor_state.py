@@ -10,7 +10,7 @@ from pipeline.steps.landings import OWN_DOMAINS
 if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
-STATE = "visitor_state.arrow"
+STATE = "visitor_state.bin"
 
 
 def occurs(calendar: Calendar, day: date) -> bool:

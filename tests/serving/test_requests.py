@@ -129,9 +129,9 @@ def test_a_model_in_a_notebook(shop):
 
 
 def test_data_frames_are_scored_as_the_daily_job_did(shop):
-    model, day = pipeline.load_model(shop.folder, "2026-03-04"), "day = '2026-03-05'"
+    model, day = pipeline.load_model(shop.folder, "2026-03-04", "purchase"), "day = '2026-03-05'"
     query = (
-        f"select probability from predictions where {day} and goal = 'click' order by session_id"
+        f"select probability from predictions where {day} and goal = 'purchase' order by session_id"
     )
     expected = shop.column(query)
     with pipeline.connect(shop.folder) as database:

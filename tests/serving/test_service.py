@@ -108,7 +108,7 @@ def test_an_erased_visitor_becomes_a_stranger(own_shop):
     own_shop.call("erase", "--visitor", visitor, "--yes")
     watcher.look()
     assert answer(visitor) == answer("stranger")
-    assert len(list(own_shop.folder.glob("warehouse/**/*visitor_state.arrow"))) == 1
+    assert len(list(own_shop.folder.glob("warehouse/**/*visitor_state.bin"))) == 1
 
 
 @contextmanager
