@@ -107,7 +107,7 @@ def enlarge_state(folder: Path, count: int) -> None:
     place = file and version_of(file.key)
     assert place and arrivals.state
     visitors = luck.integers(2**63, size=max(count, PEOPLE))
-    visitors[:PEOPLE] = [arrivals.cleaner.visitor_id(f"v{n}") for n in range(PEOPLE)]
+    visitors[:PEOPLE] = np.array([arrivals.cleaner.visitor_id(f"v{n}") for n in range(PEOPLE)])
     records = np.zeros(len(visitors), RECORD)
     records["profile"] = luck.integers(len(arrivals.state.legend.profiles), size=len(records))
     records["ended_at"] = time.time_ns() // 1000 - luck.integers(10**12, size=len(records))

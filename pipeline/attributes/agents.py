@@ -13,7 +13,7 @@ TABLET = re.compile(r"iPad|Tablet(?! PC)|Kindle|Silk/|PlayBook|^(?!.*(Mobi|Opera
 PHONE = re.compile(r"Mobi|iPhone|iPod|Windows Phone|BlackBerry|Opera Mini|Symbian|J2ME")
 # Trackers name a browser alike on every device, and the device is an attribute of its own.
 EDITION = re.compile(r"^Mobile | (Mobile|iOS|for Android)\b", re.IGNORECASE)
-SYNONYMS = {
+SYNONYMS: dict[str, dict[str, tuple[str, ...]]] = {
     "browser": {
         "Android WebView": ("chrome webview", "android webview"),
         "Safari WebView": ("safari ui/wkwebview", "safari (in-app)"),

@@ -69,7 +69,7 @@ def write_state(path: Path, legend: Legend, visitors: np.ndarray, records: np.nd
 
 
 class VisitorState:
-    """The ids are memory-mapped. A record is read when it is wanted, so that none stays in memory."""
+    """The ids are memory-mapped. Records are read one by one, so that none stays in memory."""
 
     def __init__(self, path: Path) -> None:
         self._descriptor = os.open(path, os.O_RDONLY)
@@ -102,7 +102,7 @@ class VisitorState:
                     exit_page == page_code(page),
                     None if host is None else host == last_host,
                 ]
-                return History(attributes | comeback, by_goal)
+                return History({**attributes, **comeback}, by_goal)
             row += 1
         return NO_HISTORY
 

@@ -102,11 +102,11 @@ class Arrivals:
         found = []
         for action in actions:
             target = self.cleaner.target(action.url) if action.url else None
-            since = action.time and max(0, self._microsecond(action.time) - landing.microsecond)
+            since = self._microsecond(action.time) - landing.microsecond
             found.append(
                 LaterAction(
-                    seconds=None if since is None else since / 10**6,
-                    page=target and self._page(target),
+                    seconds=max(0, since) / 10**6 if action.time else None,
+                    page=self._page(target) if target else None,
                     host=(target and target["host"]) or landing.host,
                     event=self.cleaner.event_name(action.event) if action.event else None,
                 )

@@ -44,7 +44,7 @@ def score_file(
     for landed, rows in landings_in(planner, requests, goal):
         before = model_days(planner, goal, landed - timedelta(days=1))
         models = chosen if day else read_models(planner, goal, before)
-        tables.append(scored(rows, models and models.champion))
+        tables.append(scored(rows, models.champion if models else None))
         if len(rows) and not models:
             notes.append(f"No model is older than {landed}; --day picks a later one.")
         elif len(rows) and models and models.champion.note:

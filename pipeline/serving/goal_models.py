@@ -1,10 +1,11 @@
 """A goal's stored models, found in the warehouse and laid out for one row at a time."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cached_property
 from itertools import islice
+from typing import Any
 
 from pipeline.attributes.items import Row, item_test
 from pipeline.engine.planner import Planner
@@ -12,7 +13,7 @@ from pipeline.errors import UsageError
 from pipeline.models.names import STAND_IN_DAYS, STORED
 from pipeline.models.row_scorer import RowScorer
 from pipeline.models.stored import DayModels, ModelInUse, models_in_use
-from pipeline.serving.messages import NoModelError
+from pipeline.serving.messages import NoModelError, Pattern
 from pipeline.settings import Settings
 from pipeline.warehouse.layout import Output
 from pipeline.warehouse.project import Project
@@ -27,18 +28,18 @@ class GoalModels:
         self.at_landing = RowScorer(self.champion.model)
         self.in_visit = RowScorer(in_use["visit"].model) if "visit" in in_use else None
 
-    def matched(self, row: Row) -> list[tuple[str, list[str]]]:
-        """The findings that hold of the landing, each with whom it marks."""
+    def matched(self, row: Row) -> list[Pattern]:
+        """The findings that hold of the landing."""
         return [
-            (target, items)
+            {"items": list(items), "target": target}
             for target, items, tests in self._findings
             if all(test(row) for test in tests)
         ]
 
     @cached_property
-    def _findings(self) -> list[tuple[str, list[str], list]]:
+    def _findings(self) -> list[tuple[Any, Sequence[str], list[Callable[[Row], bool]]]]:
         return [
-            (target, list(items), list(map(item_test, items)))
+            (target, items, list(map(item_test, items)))
             for target, patterns in self.champion.source.findings.items()
             for items in patterns
         ]

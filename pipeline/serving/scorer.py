@@ -4,12 +4,16 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
+from pipeline.attributes.items import Row
 from pipeline.engine.planner import Planner
 from pipeline.models.names import STORED
+from pipeline.models.row_scorer import RowScorer
+from pipeline.models.visits import Action, visit_attributes
 from pipeline.serving.arrivals import Arrivals, Landing, LaterAction, state_file
 from pipeline.serving.goal_models import GoalModels, model_days, no_model, read_models, require_goal
-from pipeline.serving.messages import Answer, NextPage, Request, Score
+from pipeline.serving.messages import Answer, NextPage, Reason, Request, Score
 from pipeline.warehouse.layout import Output
+from pipeline.warehouse.receipts import File
 
 MOST_REASONS = 5
 LEAST_EFFECT = 0.005
@@ -23,7 +27,7 @@ class Succession(NamedTuple):
     until: GoalModels
 
 
-def stored_versions(planner: Planner) -> list[object]:
+def stored_versions(planner: Planner) -> list[File | None]:
     """Changes whenever a scorer made now would read other files."""
     return [state_file(planner)] + [
         planner.file(Output(STORED, goal), day)
@@ -53,10 +57,19 @@ class Scorer:
     def score(self, request: Request) -> Answer:
         landing = self.arrivals.landing(request)
         later = self.arrivals.later(landing, request.then) if request.then else ()
-        scores, model_day = {}, date.min
+        so_far = self._so_far(landing, later) if later else None
+        scores: dict[str, Score] = {}
+        model_day = date.min
         for goal in request.goals or self.goals or self._project.settings.goal_names:
             models = self.models(goal, landing.day)
-            scores[goal] = self._score(goal, models, landing, later, request.explain)
+            row, scorer = landing.row(goal), models.at_landing
+            if so_far and models.in_visit:
+                row, scorer = row | so_far, models.in_visit
+            is_met = bool(later) and self._is_met(goal, landing, later)
+            scores[goal] = {"probability": 1.0 if is_met else scorer.probability(row)}
+            if request.explain:
+                scores[goal]["reasons"] = [] if is_met else _reasons(scorer, row)
+                scores[goal]["patterns"] = models.matched(row)
             model_day = max(model_day, models.day)
         answer: Answer = {"model_day": model_day.isoformat(), "goals": scores}
         if request.next_pages:
@@ -69,27 +82,10 @@ class Scorer:
             raise no_model(self._project, goal, self._last_day)
         return found.after if day > found.newest_day else found.until
 
-    def _score(
-        self,
-        goal: str,
-        models: GoalModels,
-        landing: Landing,
-        later: Sequence[LaterAction],
-        explain: bool,
-    ) -> Score:
-        row, scorer = landing.row(goal), models.at_landing
-        is_met = bool(later) and self._is_met(goal, landing, later)
-        score: Score = {"probability": 1.0 if is_met else scorer.probability(row)}
-        if explain:
-            score["reasons"] = [
-                {"items": items, "effect": round(effect, 4)}
-                for items, effect in (() if is_met else scorer.effects(row, MOST_REASONS))
-                if abs(effect) >= LEAST_EFFECT
-            ]
-            score["patterns"] = [
-                {"items": items, "target": target} for target, items in models.matched(row)
-            ]
-        return score
+    def _so_far(self, landing: Landing, later: Sequence[LaterAction]) -> dict[str, str | None]:
+        group = self.arrivals.rules.pages.group
+        actions = (Action(at, page and group(page, host), event) for at, page, host, event in later)
+        return visit_attributes([Action(0, landing.attributes["entry_page"]), *actions])
 
     def _is_met(self, goal: str, landing: Landing, later: Sequence[LaterAction]) -> bool:
         """A reload of the first page reaches nothing."""
@@ -103,3 +99,11 @@ class Scorer:
         self, landing: Landing, later: Sequence[LaterAction], count: int
     ) -> list[NextPage]:
         return []
+
+
+def _reasons(scorer: RowScorer, row: Row) -> list[Reason]:
+    return [
+        {"items": items, "effect": round(effect, 4)}
+        for items, effect in scorer.effects(row, MOST_REASONS)
+        if abs(effect) >= LEAST_EFFECT
+    ]

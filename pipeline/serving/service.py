@@ -48,7 +48,7 @@ class Service:
         if scope["type"] == "lifespan":
             await self._live(receive, send)
             return
-        headers, content = [JSON], Any
+        headers = [JSON]
         try:
             status, content = await self._answer(scope, receive, headers)
         except UsageError as error:

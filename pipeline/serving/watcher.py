@@ -3,6 +3,7 @@
 import gc
 import logging
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 
 from pipeline.errors import explanation
@@ -24,7 +25,7 @@ class Watcher:
     def __init__(self, folder: Path) -> None:
         self._folder, self._stopped = folder, threading.Event()
         self._scorer: Scorer | None = None
-        self._versions: list[object] | None = None
+        self._versions: Sequence[object] | None = None
         self._trouble: str | None = None
 
     def scorer(self) -> Scorer:
@@ -36,7 +37,7 @@ class Watcher:
         scorer = self.scorer()
         return {
             "model_day": max(one.after.day for one in scorer.goals.values()),
-            "visitors_day": scorer.arrivals.state and scorer.arrivals.state.day,
+            "visitors_day": state.day if (state := scorer.arrivals.state) else None,
             "goals": list(scorer.goals),
             "warning": self._trouble,
         }

@@ -73,6 +73,17 @@ def test_reasons_and_patterns_come_when_asked_for(shop):
     assert finding in phone["patterns"] and finding not in desktop["patterns"]
 
 
+def test_the_score_follows_the_visit(shop):
+    """Of those who reach the basket, 55% buy."""
+    model, landing = pipeline.load_model(shop.folder), {"time": "2026-03-07 10:00:00", **DESKTOP}
+    then = [{"url": "/basket", "time": "2026-03-07 10:00:20"}]
+    before, after, untimed = (
+        model.score_request(f"{HOME}/", then=actions, **landing)["goals"]["purchase"]["probability"]
+        for actions in ([], then, [{"url": "/basket"}])
+    )
+    assert before < 0.2 and after == approx(0.55, abs=0.15) and untimed == approx(after, abs=0.1)
+
+
 def test_a_goal_that_the_visit_has_met_is_certain(shop):
     model = pipeline.load_model(shop.folder)
 
@@ -119,7 +130,7 @@ def test_an_audience_is_ranked_under_the_users_own_ids(shop, tmp_path):
 def test_a_model_in_a_notebook(shop):
     model = pipeline.load_model(shop.folder, "2026-03-05", goal="purchase")
     auc = shop.value(
-        "select auc from metrics where day = '2026-03-05' and goal = 'purchase' and model = 'champion'"
+        "select auc from metrics where (day, goal, model) = ('2026-03-05', 'purchase', 'champion')"
     )
     assert "purchase model of 2026-03-05" in repr(model) and f"{auc:.3f}" in repr(model)
     assert "<td>on a phone</td>" in model._repr_html_()
