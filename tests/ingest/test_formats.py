@@ -200,17 +200,25 @@ def test_the_scanner_agrees_with_the_expression_on_mangled_lines(site, monkeypat
 
 
 @pytest.mark.parametrize("separators", [(",", ":"), (", ", ": ")])
-def test_the_scanner_agrees_with_the_json_decoder(site, monkeypatch, separators):
+@pytest.mark.parametrize("template", [NGINX | {"visitor": 7, "took": 0.5}, CADDY])
+def test_the_scanner_agrees_with_the_json_decoder(site, monkeypatch, separators, template):
+    def with_odd_member(value):
+        if isinstance(value, dict) and chance.random() < 0.8:
+            key = chance.choice(list(value))
+            return value | {key: with_odd_member(value[key])}
+        if isinstance(value, list):
+            return [with_odd_member(value[0]), "more"][: chance.randrange(3)]
+        return chance.choice([None, 1.0, -7, "", 'a"b', "é\\", "&\n", {"a": 1}, [], [1, 2], True])
+
     chance, lines = random.Random(0), []
     for n in range(1500):
-        row = NGINX | {"status": 200 + n % 3, "visitor": n % 7, "took": 0.5}
-        odd = chance.choice([None, 1.0, "", "null", 'a"b', "é\\", {"a": 1}, [1, 2], True])
-        row |= {chance.choice(list(row)): odd} if n % 4 == 1 else {}
-        line = json.dumps(row, separators=separators)
-        lines.append(line[: chance.randrange(len(line))] if n % 50 == 2 else line + "\n")
+        row = template | {"status": 200 + n % 3}
+        line = json.dumps(with_odd_member(row) if n % 4 == 3 else row, separators=separators)
+        at, mark = chance.randrange(len(line)), chance.choice(["", *'"{}[],: '])
+        lines.append((line[:at] + mark + line[at + 1 :] if n % 10 == 2 else line) + "\n")
     decoded = site.read(*lines)
     monkeypatch.setattr(templates, "SCAN_FROM_BYTES", 8)
-    assert 1300 < len(decoded) < 1450
+    assert 1100 < len(decoded) < 1450
     assert site.read(*lines).equals(decoded)
 
 

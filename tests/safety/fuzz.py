@@ -39,12 +39,16 @@ SEEDS = {
         '{"time": "2026-03-10T10:00:00Z", "user": {"id": 1}, "ip": "192.0.2.1", "url": "/"}\n' * 2,
         json.dumps(CADDY) + "\n",
         json.dumps(GA4) + "\n",
+        "<190>Mar 10 10:00:00 web1 nginx: " + LINE,
+        json.dumps({"log": LINE, "stream": "stdout", "time": "x"}, separators=(",", ":")) + "\n",
+        LINE.replace(" 9 ", " 9 shop.example rt=0.1 "),
     ],
     "log_format": [
         '$remote_addr - $remote_user [$time_local] "$request" $status $size "${http_referer}"',
         'LogFormat "%h %l %u %{%d/%b/%Y:%T %z}t \\"%r\\" %>s %b \\"%{Referer}i\\"" combined',
     ],
     "scanner": [LINE * 3],
+    "json_scanner": [json.dumps(CADDY) + "\n"],
     "table": ['Title\n\na;b;clicked\n1,5;"x;y";1\n2;z;0\n', "a,b\n1.5,x\n-2e3,\n"],
     "transactions": ["a b c\n\nb  d\r\n"],
     "visits": ["/ /a /b\n/a,/b\n"],
@@ -104,6 +108,22 @@ def _scanner(path):
         assert ours == theirs, field
 
 
+def _json_scanner(path):
+    """What the compiled loops accept must be JSON, with the members that they found."""
+    from pipeline.ingest.formats.json_scanner import scan_members
+    from pipeline.ingest.streams import as_utf8
+
+    block = as_utf8(b"{}".ljust(8) + b"\n" + path.read_bytes() + b"\n")[0]
+    _, fits, columns = scan_members(block, block.count(b"\n"), [("request", "uri")], ())
+    for line, fit, uri in zip(
+        block.split(b"\n"), fits, columns["request.uri"].dense(), strict=False
+    ):
+        # Escapes are checked only in the members that are read.
+        if fit and b"\\" not in line:
+            expected = json.loads(line, strict=False, parse_int=str).get("request", {}).get("uri")
+            assert uri == (json.dumps(expected) if isinstance(expected, bool) else expected)
+
+
 def _table(path):
     from pipeline.patterns.table_files import read_table
 
@@ -127,6 +147,7 @@ READERS = {
     "log": _log,
     "log_format": _log_format,
     "scanner": _scanner,
+    "json_scanner": _json_scanner,
     "table": _table,
     "transactions": _transactions,
     "visits": _visits,
@@ -140,7 +161,7 @@ def main():
     Path(corpus).mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory() as folder:
         # Numba cannot compile instrumented code.
-        compiled = ["pipeline.ingest.formats.scanner"]
+        compiled = ["pipeline.ingest.formats.scanner", "pipeline.ingest.formats.json_scanner"]
         with atheris.instrument_imports(include=["pipeline"], exclude=compiled):
             for number, seed in enumerate(SEEDS[target]):
                 Path(corpus, f"seed-{number}").write_text(seed)

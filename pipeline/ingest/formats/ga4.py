@@ -73,6 +73,10 @@ class Ga4Reader(NestedReader):
     """The keys in event_params that serve as columns."""
 
     @property
+    def can_be_scanned(self) -> bool:
+        return False
+
+    @property
     def roots(self) -> list[str]:
         return [*super().roots, PARAMETERS]
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import takewhile
 
 from pipeline.ingest.formats.log_formats import IN_QUOTES, SHAPES
-from pipeline.ingest.formats.values import ADDRESSES, COOKIES, CREDENTIALS
+from pipeline.ingest.formats.looks import ADDRESSES, COOKIES, CREDENTIALS
 
 FIELD = re.compile(
     r"([ \t|]*(?:[a-z_]{1,24}=(?![= ]|$))?)"

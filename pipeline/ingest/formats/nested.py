@@ -20,7 +20,6 @@ from pipeline.ingest.formats.columns import (
     used_columns,
 )
 from pipeline.ingest.formats.dialect import Dialect
-from pipeline.ingest.formats.flat_json import scan_flat
 from pipeline.ingest.formats.members import FIRST, KeyPath, name_of, with_json_escapes
 from pipeline.ingest.formats.reader import Lines, Verdict, lines_at, split_lines
 from pipeline.ingest.formats.sample import Sample
@@ -46,7 +45,8 @@ class NestedReader(TableReader):
     def read(self, block: bytes | pl.DataFrame, size: int) -> Lines:
         if isinstance(block, pl.DataFrame):
             return self.lines(self.flatten(block))
-        lines = self._scanned(block, size) or self._decoded(block, size)
+        is_large = len(block) >= templates.SCAN_FROM_BYTES and self.can_be_scanned
+        lines = self._scanned(block, size) if is_large else self._decoded(block, size)
         if not self.is_table:
             # Servers write their own messages to the same stream.
             has_no_status, has_no_client = (
@@ -55,12 +55,15 @@ class NestedReader(TableReader):
             lines.refuse(has_no_status & has_no_client, Verdict.SKIPPED)
         return lines
 
-    def _scanned(self, block: bytes, size: int) -> Lines | None:
-        if self.where or len(block) < templates.SCAN_FROM_BYTES:
-            return None
-        if not (found := scan_flat(block, size, self.needed, dict(self.columns).get("time", ()))):
-            return None
-        starts, fits, columns = found
+    @property
+    def can_be_scanned(self) -> bool:
+        return not self.where
+
+    def _scanned(self, block: bytes, size: int) -> Lines:
+        from pipeline.ingest.formats.json_scanner import scan_members
+
+        times = dict(self.columns).get("time", ())
+        starts, fits, columns = scan_members(block, size, self.paths, times)
         lines = self.lines_of(columns, size)
         if len(rows := np.flatnonzero(~fits)):
             lines.patch(rows, self._decoded(lines_at(block, starts, rows), len(rows)))

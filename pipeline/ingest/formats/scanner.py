@@ -5,7 +5,7 @@ are left to that expression, so it only has to be right about the lines that it 
 """
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -15,12 +15,51 @@ from numba import njit, types
 from pipeline.ingest.coded import Coded
 from pipeline.ingest.streams import LONGEST_LINE
 
-_memchr: Any = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
-_memcmp: Any = types.ExternalFunction("memcmp", types.intc(types.intp, types.intp, types.intp))
+memchr: Any = types.ExternalFunction("memchr", types.intp(types.intp, types.intc, types.intp))
+memcmp: Any = types.ExternalFunction("memcmp", types.intc(types.intp, types.intp, types.intp))
 _memcpy: Any = types.ExternalFunction("memcpy", types.intp(types.intp, types.intp, types.intp))
-_TILE_LINES = 256
+TILE_LINES = 256
 _MIXER = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST_PROBE = 64
+
+
+class Scan(NamedTuple):
+    """A block, and what the loops make of it. The last five have an entry for each column."""
+
+    text: np.ndarray
+    words: np.ndarray
+    starts: np.ndarray
+    is_cut: np.ndarray
+    tables: np.ndarray
+    codes: np.ndarray
+    counts: np.ndarray
+    offsets: np.ndarray
+    packed: np.ndarray
+
+    @classmethod
+    def of(cls, block: bytes, size: int, columns: int) -> "Scan":
+        # Read-only whatever holds the bytes, so that the loops are compiled once.
+        text = np.frombuffer(memoryview(block).toreadonly(), np.uint8)
+        return cls(
+            text=text,
+            words=np.ndarray(len(text) - 7, np.uint64, text, strides=(1,)),
+            starts=np.zeros(size + 1, np.int64),
+            is_cut=np.empty(size, bool),
+            tables=np.zeros((columns, 1 << (size + size // 2).bit_length()), np.int32),
+            codes=np.empty((columns, size), np.int32),
+            counts=np.zeros(columns, np.int64),
+            offsets=np.zeros((columns, size + 1), np.int32),
+            packed=np.empty((columns, len(text)), np.uint8),
+        )
+
+    def pieces(self) -> list[Coded]:
+        pieces = []
+        for column, count in enumerate(self.counts):
+            content = self.packed[column, : self.offsets[column, count]].copy()
+            buffers = map(pa.py_buffer, (self.offsets[column], content))
+            values = pl.Series(pa.StringArray.from_buffers(count, *buffers))
+            pieces.append(Coded(self.codes[column], values))
+        return pieces
 
 
 def scan(
@@ -30,67 +69,32 @@ def scan(
 
     A piece follows each literal, and runs up to the first byte of the next one.
     """
-    # Read-only whatever holds the bytes, so that the loops are compiled once.
-    text = np.frombuffer(memoryview(block).toreadonly(), np.uint8)
-    words = np.ndarray(len(text) - 7, np.uint64, text, strides=(1,))
     encoded = [literal.encode() for literal in literals]
     bounds = np.cumsum([0, *map(len, encoded)])
     column_of = np.where(is_wanted, np.cumsum(is_wanted) - 1, -1)
-    joined = np.frombuffer(b"".join(encoded), np.uint8)
-    columns = sum(is_wanted)
-    starts, is_cut = np.zeros(size + 1, np.int64), np.empty(size, bool)
-    codes, counts = np.empty((columns, size), np.int32), np.zeros(columns, np.int64)
-    offsets = np.zeros((columns, size + 1), np.int32)
-    packed = np.empty((columns, len(text)), np.uint8)
-    tables = np.zeros((columns, 1 << (size + size // 2).bit_length()), np.int32)
-    _scan(
-        text,
-        words,
-        joined,
-        bounds,
-        column_of,
-        starts,
-        is_cut,
-        tables,
-        codes,
-        counts,
-        offsets,
-        packed,
-    )
-
-    pieces = []
-    for column, count in enumerate(counts):
-        content = packed[column, : offsets[column, count]].copy()
-        values = pa.StringArray.from_buffers(count, *map(pa.py_buffer, (offsets[column], content)))
-        pieces.append(Coded(codes[column], pl.Series(values)))
-    return starts, is_cut, pieces
+    found = Scan.of(block, size, sum(is_wanted))
+    _scan(found, np.frombuffer(b"".join(encoded), np.uint8), bounds, column_of)
+    return found.starts, found.is_cut, found.pieces()
 
 
 @njit(cache=True, nogil=True)
-def _scan(
-    text: np.ndarray,
-    words: np.ndarray,
-    literals: np.ndarray,
-    bounds: np.ndarray,
-    column_of: np.ndarray,
-    starts: np.ndarray,
-    is_cut: np.ndarray,
-    tables: np.ndarray,
-    codes: np.ndarray,
-    counts: np.ndarray,
-    offsets: np.ndarray,
-    packed: np.ndarray,
-) -> None:
+def _scan(scan: Scan, literals: np.ndarray, bounds: np.ndarray, column_of: np.ndarray) -> None:
+    spans = np.empty((len(scan.counts), TILE_LINES, 2), np.int64)
+    for first in range(0, len(scan.is_cut), TILE_LINES):
+        is_cut = scan.is_cut[first : first + TILE_LINES]
+        _cut(scan.text, literals, bounds, column_of, scan.starts[first:], is_cut, spans)
+        code_tile(scan, spans, first)
+
+
+@njit
+def code_tile(scan: Scan, spans: np.ndarray, first: int) -> None:
     """A few lines at a time, so that their bytes are still in the cache when they are coded."""
-    spans = np.empty((len(counts), _TILE_LINES, 2), np.int64)
-    for first in range(0, len(is_cut), _TILE_LINES):
-        tile = slice(first, first + _TILE_LINES)
-        _cut(text, literals, bounds, column_of, starts[first:], is_cut[tile], spans)
-        for column in range(len(counts)):
-            counts[column] = _code(
-                text, words, spans[column], tables[column], codes[column, tile],
-                counts[column], offsets[column], packed[column],
-            )  # fmt: skip
+    for column in range(len(scan.counts)):
+        scan.counts[column] = _code(
+            scan.text, scan.words, spans[column], scan.tables[column],
+            scan.codes[column, first : first + TILE_LINES],
+            scan.counts[column], scan.offsets[column], scan.packed[column],
+        )  # fmt: skip
 
 
 @njit
@@ -106,7 +110,7 @@ def _cut(
     base = np.intp(text.ctypes.data)
     for line in range(len(is_cut)):
         at = starts[line]
-        line_feed = _memchr(base + at, 10, len(text) - at) - base
+        line_feed = memchr(base + at, 10, len(text) - at) - base
         end = line_feed - 1 if line_feed > at and text[line_feed - 1] == 13 else line_feed
         fits = at < end <= at + LONGEST_LINE
         for piece in range(len(column_of)):
@@ -117,7 +121,7 @@ def _cut(
                 break
             stop = end
             if piece + 1 < len(column_of):
-                stop = _memchr(base + at, literals[bounds[piece + 1]], end - at) - base
+                stop = memchr(base + at, literals[bounds[piece + 1]], end - at) - base
                 # A backslash may escape the delimiter.
                 if stop < at or (stop > at and text[stop - 1] == 92):
                     fits = False
@@ -151,7 +155,7 @@ def _code(
         if (
             line
             and length == spans[line - 1, 1]
-            and (not length or not _memcmp(base + start, base + spans[line - 1, 0], length))
+            and (not length or not memcmp(base + start, base + spans[line - 1, 0], length))
         ):
             codes[line] = code
             continue
@@ -172,7 +176,7 @@ def _code(
             known = table[slot] - 1
             if known < 0:
                 break
-            if offsets[known + 1] - offsets[known] == length and not _memcmp(
+            if offsets[known + 1] - offsets[known] == length and not memcmp(
                 base + start, packed_base + offsets[known], length
             ):
                 code = known

@@ -1,20 +1,10 @@
-"""What the values of each field look like, and keeping others out of it."""
+"""From the values of their columns to those of our fields."""
 
 import polars as pl
 
 from pipeline.ingest.coded import Coded, first_of
 from pipeline.ingest.formats.columns import FieldColumns, plain_name
-
-# Python and Polars read these patterns alike.
-_ADDRESS = (
-    r"(?:(?:[0-9a-fA-F:]*:)?[0-9]{1,3}(?:\.[0-9]{1,3}){3}|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*)"
-)
-_HOP = rf"(?:{_ADDRESS}|\[{_ADDRESS}\])(?::[0-9]+)?"
-ADDRESSES = rf"(?:unknown, ?)?{_HOP}(?:, ?(?:{_HOP}|unknown))*"
-COOKIES = r"[\w.%$|\[\]-]+=(?:[^=].*)?"
-CREDENTIALS = r"(?:Bearer|Basic|Digest|Token) .+|eyJ[\w-]+\.[\w.-]+"
-MISPLACED = f"^(?:{ADDRESSES}|{COOKIES}|{CREDENTIALS})$"
-"""What is neither an agent nor a referrer, and must not be stored as one."""
+from pipeline.ingest.formats.looks import COOKIE_HEADER, MISPLACED
 
 DECODED_PATHS = ("uri", "document_uri")
 """nginx's variables for the path that it has decoded."""
@@ -43,7 +33,7 @@ def mapped(mapping: FieldColumns, columns: dict[str, Coded]) -> dict[str, Coded]
 
 def _take_out_headers(fields: dict[str, Coded]) -> None:
     """A column named cookie may hold one cookie's value, or the whole header."""
-    cookie, is_header = fields["cookie"], pl.col("value").str.contains(r"^[^=;\s]+=[^=]|=; ")
+    cookie, is_header = fields["cookie"], pl.col("value").str.contains(COOKIE_HEADER)
     fields["cookie"] = cookie.map(lambda text: pl.when(~is_header).then(text))
     header = cookie.map(lambda text: pl.when(is_header).then(text))
     fields["cookie_header"] = fields.get("cookie_header", header).otherwise(header)
