@@ -2,9 +2,8 @@
 
 import difflib
 from collections.abc import Iterator, Sequence
-from datetime import date, timedelta
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from pipeline.resources import query
 from pipeline.settings import Settings
@@ -12,32 +11,28 @@ from pipeline.settings import Settings
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
-RECENT = timedelta(days=7)
 NOUNS = {"event": "events", "request": "requests", "reach": "pages", "landing": "entry pages"}
 
 
 def goal_advice(database: "DuckDBPyConnection", settings: Settings) -> Iterator[str]:
     """For a connection to the catalogue, once outcomes are built."""
 
+    def rows(file: str, **parameters: Any) -> list[Any]:
+        return database.sql(query(f"goals/{file}"), params=parameters).fetchall()
+
     @cache
     def names() -> list[tuple[str, str]]:
-        [(newest,)] = database.sql("select max(day) from traffic").fetchall()
-        first_day = newest - RECENT if newest else date.min
-        return database.sql(query("goals/names"), params={"first_day": first_day}).fetchall()
+        [(first_day,)] = rows("recent_days")
+        return rows("names", first_day=first_day)
 
     def hint(way: str, given: Sequence[str]) -> str:
         return _hint(NOUNS[way], given, [name for each, name in names() if each == way])
 
     for name, goal in settings.goals.items():
-        unknown = [
-            event
-            for event in goal.event
-            if database.sql(query("goals/is_sent"), params={"name": event}).fetchall() != [(True,)]
-        ]
+        unknown = [event for event in goal.event if not rows("is_sent", name=event)]
         for event in unknown:
             yield f"goals.{name}: no event is called {event!r}. {hint('event', [event])}"
-        found = database.sql(query("goals/is_met"), params={"goal": name})
-        [(has_landings, is_met)] = found.fetchall()
+        [(has_landings, is_met)] = rows("is_met", goal=name)
         ways = {"request": goal.request, "reach": goal.reach}
         hints = [hint(way, given) for way, given in ways.items() if given and not is_met]
         if not has_landings and "*" not in goal.landing:

@@ -47,6 +47,7 @@ def build_shard(job: "Job") -> None:
     )
     job.write("corrections", job.select("sessions/days_corrections", day=job.day))
     job.keep("sessions/assetless_visitors", day=job.day, **job.shard.bounds)
+    job.keep("sessions/adopted_events", gap=job.facts["gap"], **job.shard.bounds)
     job.keep("sessions/timeline", day=job.day, gap=job.facts["gap"], **span, **job.shard.bounds)
     job.keep("sessions/redirected_tags")
     job.keep("sessions/regular_callers", **span)

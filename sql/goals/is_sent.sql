@@ -1,2 +1,5 @@
--- One row: whether any stored event has this name.
-select exists (select 1 from hits where event = $name) as is_sent;
+-- One row if any stored event has this name.
+select event
+from hits
+where event = $name
+limit 1;  -- noqa: AM09

@@ -21,9 +21,9 @@ moved as (
         user_agent
     from asset_use
     semi join unproven using (network, user_agent)
-    where day < $day
+    where asset_use.day < $day
     group by network, user_agent
-    having avg(loads_assets::int) > 0.5
+    having avg(asset_use.loads_assets::int) > 0.5
 )
 
 select visitor_id

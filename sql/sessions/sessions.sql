@@ -86,11 +86,13 @@ from entries
 inner join hits
     on
         entries.visitor_id = hits.visitor_id
-        and entries.hit_key = hash(hits.occurred_at, hits.position, hits.stretch_id)
+        and entries.hit_key = hit_key(hits.occurred_at, hits.position, hits.stretch_id)
         and hits.day = $day
 left join later_views as later on entries.session_id = later.session_id
 left join session_events on entries.session_id = session_events.session_id
 left join redirected_tags as tags on entries.session_id = tags.session_id
 left join suspects on entries.visitor_id = suspects.visitor_id
 left join site_habits as habits
-    on hits.source is not distinct from habits.source and hits.host is not distinct from habits.host;
+    on
+        hits.source is not distinct from habits.source
+        and hits.host is not distinct from habits.host;

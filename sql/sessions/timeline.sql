@@ -13,20 +13,25 @@ with near_midnight as (
 ),
 
 nearby as (
-    select * from classified_hits
-    where day = $day
-    union all
-    select * from classified_hits
-    where day != $day and visitor_id in (select near_midnight.visitor_id from near_midnight)
+    select
+        *,
+        -- It finds the row again, so that the texts that only entries need are not sorted.
+        hit_key(occurred_at, position, stretch_id) as hit_key
+    from (
+        select * from classified_hits
+        where day = $day
+        union all
+        select * from classified_hits
+        where day != $day and visitor_id in (select near_midnight.visitor_id from near_midnight)
+    )
 ),
 
 corrected as (
     select
         visitor_id,
-        nearby.session_key,
+        if(adopted.hit_key is null, nearby.session_key, adopted.session_key) as session_key,
         coalesce(corrections.seen_at, occurred_at) as occurred_at,
-        -- It finds the row again, so that texts that few rows need are not sorted.
-        hash(nearby.occurred_at, position, nearby.stretch_id) as hit_key,
+        hit_key,
         position,
         coalesce(corrections.kind, nearby.kind) as kind,
         nearby.host,
@@ -37,6 +42,7 @@ corrected as (
         nearby.order_id
     from nearby
     left join corrections using (visitor_id, occurred_at, position)
+    left join adopted_events as adopted using (visitor_id, hit_key)
     where visitor_id between $first_visitor and $last_visitor
 ),
 
@@ -68,7 +74,9 @@ spaced as (
             over in_order as last_active_at,
         lag(case when is_pageview then occurred_at end ignore nulls) over in_order as last_view_at
     from narrowed
-    window in_order as (partition by visitor_id, session_key order by occurred_at, position, hit_key)
+    window in_order as (
+        partition by visitor_id, session_key order by occurred_at, position, hit_key
+    )
 ),
 
 marked as (
@@ -76,7 +84,8 @@ marked as (
         *,
         -- A session id that the source gives stands in for the gap.
         last_active_at is null
-        or (session_key is null and epoch_us(occurred_at) - epoch_us(last_active_at) > $gap) as opens
+        or (session_key is null and epoch_us(occurred_at) - epoch_us(last_active_at) > $gap)
+            as opens
     from spaced
     where is_pageview or is_event or not opens
 ),

@@ -2,7 +2,7 @@
 with marked as (
     select
         *,
-        target = 'asset' or purpose = 'resource' as is_asset,
+        asked_for = 'asset' or purpose = 'resource' as is_asset,
         is_asset and kind in ('asset', 'other')
         and not has_match(page, '(?i)favicon|apple-touch-icon') as is_shown
     from classified_requests

@@ -22,7 +22,7 @@ unasked as (
     from classified_requests
     where
         $has_candidates
-        and target = 'pageview'
+        and asked_for = 'pageview'
         and (
             kind = 'prefetch'
             or (
@@ -42,13 +42,13 @@ visits as (
         classified.host,
         classified.page,
         classified.kind,
-        classified.target,
+        classified.asked_for,
         referring_host(classified.referrer) as came_from_host,
         referring_page(classified.referrer) as came_from,
         unasked.kind is not null as is_unasked
     from classified_requests as classified
     left join unasked using (visitor_id, occurred_at, position)
-    where classified.visitor_id in (select unasked.visitor_id from unasked)
+    where classified.visitor_id in (select own.visitor_id from unasked as own)
 ),
 
 -- A page may prefetch its own link, which shows nothing.
@@ -58,7 +58,7 @@ fetches as (
         page,
         occurred_at,
         min(position) as position,
-        min(host) as host,
+        min(host) as own_host,
         min(came_from_host) as came_from_host,
         bool_and(is_unasked) as is_unasked
     from visits
@@ -81,12 +81,12 @@ shown as (
     where
         fetches.is_unasked
         -- A prerendered page loads its assets unseen, and marks them too.
-        and (naming.kind != 'prefetch' or naming.target = 'pageview')
+        and (naming.kind != 'prefetch' or naming.asked_for = 'pageview')
         -- Another site's referrer is mostly a bare host, which reads like the home page.
         and (
             naming.came_from != '/'
-            or naming.came_from_host in (fetches.host, fetches.came_from_host)
-            or naming.target = 'asset'
+            or naming.came_from_host in (fetches.own_host, fetches.came_from_host)
+            or naming.asked_for = 'asset'
         )
     group by all
 )
@@ -98,7 +98,7 @@ select
     visitor_id,
     occurred_at,
     position,
-    unasked.kind,
+    unasked.kind = 'prefetch' as is_marked,
     shown.seen_at
 from unasked
 left join shown using (visitor_id, occurred_at, position);

@@ -27,20 +27,26 @@ page_views as (
 rendered as (
     select
         visitor_id,
-        came_from as page,
-        bool_or(kind = 'pageview' and came_from != logged.page) as leads_on
+        came_from as named_page,
+        bool_or(kind = 'pageview' and came_from != page) as leads_on
     from logged
     where came_from is not null
     group by visitor_id, came_from
 )
 
 select
-    later.* exclude (page, referrer, came_from),
+    later.day,
+    later.source,
+    later.host,
+    later.visitor_id,
+    later.occurred_at,
+    later.position,
+    later.is_firefox,
     -- A second arrival from another site's home page reads like a link on this one's.
-    later.came_from = '/' and later.referrer is not distinct from earlier.referrer as is_arrival,
+    coalesce(later.came_from = '/' and later.referrer = earlier.referrer, false) as is_arrival,
     later.page = later.came_from as is_reload,
     (epoch_us(later.occurred_at) - epoch_us(earlier.occurred_at)) / 1e6 as delay_seconds,
-    rendered.page is null as is_silent,
+    rendered.named_page is null as is_silent,
     coalesce(rendered.leads_on, false) as leads_on
 from page_views as later
 asof join page_views as earlier
@@ -48,5 +54,6 @@ asof join page_views as earlier
         later.visitor_id = earlier.visitor_id
         and later.came_from = earlier.page
         and later.occurred_at >= earlier.occurred_at
-left join rendered on later.visitor_id = rendered.visitor_id and later.page = rendered.page
+left join rendered
+    on later.visitor_id = rendered.visitor_id and later.page = rendered.named_page
 where delay_seconds <= 30;

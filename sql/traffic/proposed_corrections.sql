@@ -20,11 +20,11 @@ with respelled as (
 
 prefetched as (
     select
-        * exclude (kind),
+        * exclude (is_marked),
         if(seen_at is null, 'precached', 'shown') as reason,
         if(seen_at is null, 'prefetch', 'pageview') as kind
     from fetched_ahead
-    where seen_at is not null or fetched_ahead.kind = 'pageview'
+    where seen_at is not null or not is_marked
 ),
 
 following as (
@@ -39,7 +39,10 @@ following as (
             -- Nobody clicks so fast: it is a frame or a prefetch, or else it is a redirect.
             when
                 delay_seconds <= 1 and not (is_reload or is_arrival or leads_on)
-                and visitor_id in (select asset_use.visitor_id from asset_use where loads_assets)
+                and visitor_id in (
+                    select asset_use.visitor_id from asset_use
+                    where asset_use.loads_assets
+                )
                 then 'fetched with its page'
             when is_firefox and is_silent then 'unmarked prefetch'
         end as reason,

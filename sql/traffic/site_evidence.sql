@@ -17,7 +17,10 @@ described as (
         visitors.*,
         asset_use.loads_code,
         asset_use.loads_assets,
-        visitor_id in (select followers.visitor_id from followers where is_silent) as has_follower
+        visitor_id in (
+            select followers.visitor_id from followers
+            where followers.is_silent
+        ) as has_follower
     from visitors
     inner join asset_use using (visitor_id)
     anti join suspects using (visitor_id)

@@ -102,6 +102,7 @@ def with_sessions(hits, newest="23:59:59", day=DAY.day, **settings):
     span = {"day_start": microsecond(start), "day_end": microsecond(start) + 86_400 * 10**6}
     rules = {"day": start.date(), "gap": 1800 * 10**6, **span}
     tables.run("sessions/assetless_visitors", day=start.date(), **EVERYONE)
+    tables.run("sessions/adopted_events", gap=rules["gap"], **EVERYONE)
     tables.run("sessions/timeline", **rules, **EVERYONE)
     tables.run("sessions/redirected_tags").run("sessions/regular_callers", **span)
     newest = microsecond(at(newest, day))

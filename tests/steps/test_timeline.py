@@ -38,6 +38,13 @@ def test_an_event_just_before_the_first_page_view_joins_it():
     ]
 
 
+def test_an_event_without_a_session_id_joins_the_session_in_which_it_falls():
+    views = [tracked("10:00", session_key=1), tracked("10:10", session_key=2)]
+    events = [tracked("10:05", event="a"), tracked("10:15", event="b"), tracked("11:00", event="c")]
+    tables = with_sessions([*views, *events, tracked("10:16", event="d", session_key=1)])
+    assert tables.column("select events from sessions order by started_at") == [["a", "d"], ["b"]]
+
+
 def test_other_requests_join_a_session_and_keep_none_alive():
     hits = [request("10:00"), request("10:01", "/a.png"), request("10:02", "/talk.mp3")]
     hits += [request("10:03", "/cart", method="POST", status=500), request("10:04", method="HEAD")]
@@ -124,6 +131,11 @@ def test_days_of_shuffled_rows_agree_with_a_plain_loop(seed):
             session_key=rng.choice([None] * 8 + [1, 2]),
         )
         for second in rng.sample(range(11 * 3600, 17 * 3600), 400)
+    ]
+    # Each session id has a page view, so that no event joins another's session.
+    hits += [
+        tracked(11 * 3600 - 1 - n, "/", n % 12, event=None, session_key=[None, 1, 2][n // 12])
+        for n in range(36)
     ]
     counted = (
         "select started_at, pages, referrer, count(*) "

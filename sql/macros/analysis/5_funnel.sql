@@ -1,5 +1,6 @@
 -- One row per step, and per value of the attribute `by` if one is given: the people's sessions
 -- that reached the step, after the steps before it.
+-- noqa: disable=PRS,RF02,RF06
 create macro funnel(steps, first_day := '-infinity', last_day := 'infinity', "by" := null) as table
     with numbers as (select generate_subscripts(steps, 1) as step),
 
@@ -26,16 +27,7 @@ create macro funnel(steps, first_day := '-infinity', last_day := 'infinity', "by
     ),
 
     segments as (
-        select *
-        from query(
-            case
-                when "by" is null then 'select day, session_id, null as segment from landings limit 0'
-                else format(
-                    'select day, session_id, "a_{}" as segment from landings',
-                    replace(regexp_replace("by", '^a_', ''), '"', '""')
-                )
-            end
-        )
+        select * from query(landings_with("by"))
         where day between first_day::date and last_day::date
     ),
 
