@@ -25,6 +25,7 @@ COMMANDS = {
     "sample": "patterns:sample",
     "mine": "patterns:mine",
     "next-page": "next_page:next_page",
+    "forget": "forgetting:forget",
     "erase": "erasing:erase",
     "demo": "demo:demo",
     "airflow": "airflow:airflow",

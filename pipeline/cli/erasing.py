@@ -57,7 +57,7 @@ def erase(
     if not yes:
         click.confirm(question, abort=True, err=True)
 
-    order_erasure(project, [bar for one in subjects for bar in one.bars])
+    order_erasure(project, [one.tombstones for one in subjects])
     all_built = build_days(project)
     planner = plan(project)
     # Days that were built on the last good files of a failed day have gone with those.

@@ -1,43 +1,17 @@
 """What the warehouse holds: the record's parts, and the outputs that receipts vouch for."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import date
-from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
 
 from pipeline.engine.graph import Graph
 from pipeline.engine.step import Calendar
 from pipeline.warehouse.contracts import table_names
 from pipeline.warehouse.layout import RECORD_TABLES, Output, table_key
-from pipeline.warehouse.ledger import ExpiredDay, Part, decode_ledger, ledger_bytes
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.receipts import File, Receipt, read_receipt
+from pipeline.warehouse.record import read_record
 from pipeline.warehouse.storage import Store, digest_of
-
-
-class _Record(NamedTuple):
-    parts: Mapping[tuple[str, date], Sequence[Part]]
-    expired: Mapping[date, ExpiredDay]
-    """These stay in the calendar and keep their digests, so later days see no change."""
-    calendar: Calendar
-
-
-# Each task looks at the warehouse several times, and the ledger grows with the years.
-@lru_cache(maxsize=1)
-def _record_in(content: bytes | None) -> _Record:
-    ledger, parts = decode_ledger(content), defaultdict(list)
-    for part in ledger.parts:
-        parts[part.table_name, part.day].append(part)
-    held: list[Part | ExpiredDay] = [p for p in ledger.parts if p.table_name == "requests"]
-    held += ledger.expired
-    calendar = Calendar(
-        days=sorted({one.day for one in held}),
-        newest_microsecond=max((one.newest_microsecond for one in held), default=0),
-        expired={one.day for one in ledger.expired},
-    )
-    return _Record(dict(parts), {one.day: one for one in ledger.expired}, calendar)
 
 
 class Inventory:
@@ -45,7 +19,9 @@ class Inventory:
 
     def __init__(self, project: Project, graph: Graph) -> None:
         self.project, self.graph = project, graph
-        self.parts, self.expired, self.calendar = _record_in(ledger_bytes(project.store))
+        record = read_record(project.store)
+        self.parts, self.expired = record.parts, record.expired
+        self.calendar = Calendar(record.days, record.newest_microsecond, record.expired, record)
         self._survey = project.store.survey()
         self._receipts: dict[date, Receipt] = {}
         self._is_whole: dict[str, bool] = {}

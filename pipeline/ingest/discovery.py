@@ -5,20 +5,28 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from fnmatch import fnmatch
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from pipeline.errors import UsageError
 from pipeline.settings import SETTINGS_FILE
 from pipeline.settings.sources import Source
-from pipeline.warehouse.ledger import Ledger
-from pipeline.warehouse.project import KEY_FILE, Project
+from pipeline.warehouse.ledger import Ledger, Log
+from pipeline.warehouse.project import KEY_FILE, TOMBSTONES_FILE, Project
 
 BATCH_BYTES = 256 << 20
 BATCH_FILES = 2500
 COMPRESSED = (".gz", ".bz2", ".xz", ".zst", ".zstd", ".parquet")
+ADDRESS_SETTINGS: dict[str, Any] = {"trusted_proxies": True, "columns": {"ip", "forwarded_for"}}
+VISITOR_SETTINGS: dict[str, Any] = {
+    "trusted_proxies": True,
+    "cookie_name": True,
+    "columns": {"ip", "forwarded_for", "visitor", "session", "cookie", "cookie_header"},
+}
 
 
 @dataclass(frozen=True)
@@ -30,7 +38,8 @@ class LogFile:
     stamp: str
     """Changes with the content, but not with the name."""
     source_number: int = 0
-    door: str = ""
+    settings: str = ""
+    """Fingerprint of its source's settings."""
 
 
 def open_log(location: str) -> IO[bytes]:
@@ -45,14 +54,36 @@ def sources_of(project: Project) -> tuple[Source, ...]:
     return project.settings.sources or (Source(),)
 
 
-def door_of(source: Source) -> str:
-    settings = source.model_dump_json(exclude={"paths"}, exclude_defaults=True)
-    return hashlib.blake2b(settings.encode(), digest_size=8).hexdigest()
+def fingerprint(*facts: object) -> str:
+    return hashlib.blake2b(repr(facts).encode(), digest_size=8).hexdigest()
+
+
+def fingerprints_of(project: Project) -> list[str]:
+    """Of each source's settings, and its place among the sources."""
+    return [
+        fingerprint(number, source.model_dump_json(exclude={"paths"}, exclude_defaults=True))
+        for number, source in enumerate(sources_of(project))
+    ]
+
+
+def new_log(project: Project, log_id: int, file: LogFile, opening: int) -> Log:
+    sources = sources_of(project)
+    source = sources[file.source_number] if file.source_number < len(sources) else Source()
+    log = Log(log_id, file.name, file.stamp, file.settings, opening, file.source_number)
+    log.address_settings, log.visitor_settings = (
+        # A section that has only other keys set leaves an empty object.
+        fingerprint({name: value for name, value in chosen.items() if value})
+        for chosen in (
+            source.model_dump(mode="json", include=names, exclude_defaults=True)
+            for names in (ADDRESS_SETTINGS, VISITOR_SETTINGS)
+        )
+    )
+    return log
 
 
 def find_logs(project: Project, logs: Sequence[str]) -> tuple[list[LogFile], list[str]]:
     """The files, each once, and the sources' patterns that match nothing."""
-    sources = sources_of(project)
+    sources, fingerprints = sources_of(project), fingerprints_of(project)
     patterns = [(0, Path.cwd(), str(log)) for log in logs] or [
         (number, project.folder, pattern)
         for number, source in enumerate(sources)
@@ -60,9 +91,8 @@ def find_logs(project: Project, logs: Sequence[str]) -> tuple[list[LogFile], lis
     ]
     own = (
         *(store.url("") for store in (project.store, project.reports)),
-        *(str(project.folder / name) for name in (SETTINGS_FILE, KEY_FILE)),
+        *(str(project.folder / name) for name in (SETTINGS_FILE, KEY_FILE, TOMBSTONES_FILE)),
     )
-    inside = f"{project.folder}{os.sep}"
     found: dict[str, LogFile] = {}
     unmatched = []
     for number, folder, pattern in patterns:
@@ -71,11 +101,57 @@ def find_logs(project: Project, logs: Sequence[str]) -> tuple[list[LogFile], lis
             raise UsageError(f"No file matches {pattern}.")
         if not matches:
             unmatched.append(pattern)
-        door = door_of(sources[number])
         for location, size, stamp in sorted(matches):
-            name = os.fsencode(location.removeprefix(inside)).decode(errors="replace")
-            found.setdefault(name, LogFile(name, location, size, stamp, number, door))
+            name = _name_of(project, location)
+            file = LogFile(name, location, size, stamp, number, fingerprints[number])
+            found.setdefault(name, file)
     return list(found.values()), unmatched
+
+
+def unread_neighbours(project: Project, ledger: Ledger, files: Sequence[LogFile]) -> list[str]:
+    """Files beside those that are read: of the same series, or newer and of the same kind."""
+    by_folder: dict[str, list[LogFile]] = {}
+    for file in files:
+        if "://" not in file.location:
+            by_folder.setdefault(file.location.rpartition("/")[0], []).append(file)
+    found, read = [], {file.location for file in files}
+    for folder, own in by_folder.items():
+        with suppress(OSError):
+            others = [each for each in os.scandir(folder or "/") if each.path not in read]
+            others = [each for each in others if each.is_file() and each.name[0] != "."]
+            series = {server_of(file.location) for file in own} if others else set()
+            newest = max(int(file.stamp.split(":")[1]) for file in own)
+            for entry in others:
+                name, status, server = (
+                    _name_of(project, entry.path),
+                    entry.stat(),
+                    server_of(entry.path),
+                )
+                is_alike = Path(server).suffix in {Path(each).suffix for each in series}
+                is_next = is_alike and status.st_mtime_ns >= newest and "error" not in entry.name
+                if (
+                    status.st_size
+                    and name not in ledger.sightings
+                    and (server in series or is_next)
+                ):
+                    found.append(name)
+    return sorted(found)
+
+
+def names_matching(project: Project, pattern: str, names: Collection[str]) -> list[str]:
+    """Those that a file, folder or glob stands for, seen from here or else from the project."""
+    path = Path(pattern).expanduser()
+    places = [os.path.normpath(folder / path) for folder in (Path.cwd(), project.folder)]
+    for place in [pattern] if "://" in pattern else places:
+        wanted = _name_of(project, place).rstrip("/")
+        found = [name for name in names if f"{name}/".startswith(f"{wanted}/")]
+        if found := found or [name for name in names if fnmatch(name, wanted)]:
+            return found
+    return []
+
+
+def _name_of(project: Project, location: str) -> str:
+    return os.fsencode(location.removeprefix(f"{project.folder}{os.sep}")).decode(errors="replace")
 
 
 def log_at(path: str | os.PathLike[str]) -> LogFile:
@@ -125,7 +201,7 @@ def _expand_url(pattern: str) -> Iterator[tuple[str, int, str]]:
 
 def is_unchanged(file: LogFile, ledger: Ledger) -> bool:
     seen = ledger.sightings.get(file.name)
-    return seen is not None and (seen.stamp, seen.door) == (file.stamp, file.door)
+    return seen is not None and (seen.stamp, seen.settings) == (file.stamp, file.settings)
 
 
 def in_batches(files: Sequence[LogFile]) -> list[list[LogFile]]:

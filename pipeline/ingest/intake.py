@@ -5,24 +5,25 @@ With nothing new to read, this imports neither Polars nor DuckDB.
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any
 
 from pipeline.errors import DataError, UsageError
 from pipeline.ingest import upkeep
 from pipeline.ingest.discovery import (
     LogFile,
-    door_of,
     find_logs,
+    fingerprints_of,
     in_batches,
     is_unchanged,
     log_at,
-    sources_of,
+    unread_neighbours,
 )
-from pipeline.ingest.summary import IngestSummary
+from pipeline.ingest.summary import IngestSummary, listed
 from pipeline.settings import SETTINGS_FILE
 from pipeline.settings.sources import Source
-from pipeline.warehouse.ledger import INGEST_LOCK, Ledger, read_ledger
+from pipeline.warehouse import versions
+from pipeline.warehouse.ledger import Ledger, read_ledger
 from pipeline.warehouse.project import Project
 
 if TYPE_CHECKING:
@@ -42,11 +43,12 @@ def ingest(
     on_progress: Callable[[int, int], None] | None = None,
 ) -> IngestSummary:
     """Read what is new. `logs` stand in for the first source's paths; progress is in bytes."""
-    store = project.store
     files, summary = _find(project, logs)
-    with store.lock(INGEST_LOCK):
-        ledger = read_ledger(store)
-        damaged = upkeep.begin_repair(store, ledger) if repair else []
+    with upkeep.tended_ledger(project, summary.notes) as ledger:
+        if repair:
+            from pipeline.ingest.repair import Repair
+
+            mending = Repair(project, ledger, files if logs else ())
         batches = _plan(project, ledger, files, summary)
         done, total = 0, sum(file.size for batch in batches for file in batch)
 
@@ -57,23 +59,23 @@ def ingest(
         for batch in batches:
             from pipeline.ingest.parsing import parse_files
 
-            parsed = parse_files(project, ledger, batch, show)
+            parsed = parse_files(project, ledger, batch, show, is_repair=repair)
             summary.add(_commit(project, ledger, parsed, repair))
             done += sum(file.size for file in batch)
             show(0)
-        summary.errors += upkeep.end_repair(store, ledger, damaged)
-        summary.notes += _outdated(project, ledger)
+        if repair:
+            summary.add(mending.finish())
+        summary.notes += _finish(project, ledger)
     return summary
 
 
 def plan_ingest(project: Project, logs: Sequence[str] = ()) -> tuple[list[Batch], IngestSummary]:
     """The batches that hold something new, and what there is to say about the other files."""
     files, summary = _find(project, logs)
-    with project.store.lock(INGEST_LOCK):
-        ledger = read_ledger(project.store)
+    with upkeep.tended_ledger(project, summary.notes) as ledger:
         batches = _plan(project, ledger, files, summary)
         if not batches:
-            summary.notes += _outdated(project, ledger)
+            summary.notes += _finish(project, ledger)
     return [[asdict(file) for file in batch] for batch in batches], summary
 
 
@@ -85,10 +87,10 @@ def parse_batch(project: Project, batch: Batch) -> dict[str, Any]:
 
     ledger = read_ledger(project.store)
     files = [file for each in batch if not is_unchanged(file := LogFile(**each), ledger)]
-    doors = [door_of(source) for source in sources_of(project)]
-    if any([file.door] != doors[file.source_number : file.source_number + 1] for file in files):
+    current = set(enumerate(fingerprints_of(project)))
+    if any((file.source_number, file.settings) not in current for file in files):
         raise UsageError("The sources' settings have changed since this ingest was planned.")
-    parsed = parse_files(project, ledger, files, part_prefix=upkeep.lease())
+    parsed = parse_files(project, ledger, files, is_leased=True)
     return TypeAdapter(Parsed).dump_python(parsed, mode="json")
 
 
@@ -98,8 +100,7 @@ def commit_batch(project: Project, parsed: dict[str, Any]) -> IngestSummary:
 
     from pipeline.ingest.parsing import Parsed
 
-    with project.store.lock(INGEST_LOCK):
-        ledger = read_ledger(project.store)
+    with upkeep.tended_ledger(project) as ledger:
         return _commit(project, ledger, TypeAdapter(Parsed).validate_python(parsed))
 
 
@@ -114,7 +115,7 @@ def read_requests(
 
     pieces = [pl.DataFrame(schema_of("requests").empty_table()).cast({pl.Categorical: pl.String})]
     accounts = Accounts(lambda *columns: pieces.append(as_frame("requests", *columns)))
-    [outcome] = read_files(project, Ledger(), [log_at(path)], accounts)
+    [outcome] = read_files(project, Ledger(project.store), [log_at(path)], accounts)
     outcome.refuse_if_unreadable([])
     if outcome.refusal:
         raise DataError(f"{path} {outcome.refusal}.")
@@ -135,7 +136,7 @@ def describe(path: str | os.PathLike[str], source: Source | None = None) -> "Des
 
 def _find(project: Project, logs: Sequence[str]) -> tuple[list[LogFile], IngestSummary]:
     has_paths = any(source.paths for source in project.settings.sources)
-    if not logs and not has_paths and not read_ledger(project.store).stretches:
+    if not logs and not has_paths and not read_ledger(project.store).page_keys:
         raise UsageError(f"Name a log, or list its path under [[sources]] in {SETTINGS_FILE}.")
     files, unmatched = find_logs(project, logs)
     project.prepare()
@@ -145,7 +146,12 @@ def _find(project: Project, logs: Sequence[str]) -> tuple[list[LogFile], IngestS
 def _plan(
     project: Project, ledger: Ledger, files: list[LogFile], summary: IngestSummary
 ) -> list[list[LogFile]]:
-    upkeep.sweep(project.store, ledger)
+    if unread := unread_neighbours(project, ledger, files):
+        summary.notes.append(
+            f"Not read, though beside the logs that are: {listed(unread)}. To read such files, "
+            f"widen `paths` in {SETTINGS_FILE}."
+        )
+    _drop_notes_on_gone(project, ledger, files)
     new = []
     for file in files:
         if not is_unchanged(file, ledger):
@@ -163,13 +169,36 @@ def _commit(
     from pipeline.ingest.commit import commit
     from pipeline.ingest.parsing import parse_files
 
-    summary, again = commit(project.store, ledger, parsed, is_repair)
+    summary, again = commit(project, ledger, parsed, is_repair)
     while again:
-        more, again = commit(project.store, ledger, parse_files(project, ledger, again), is_repair)
+        parsed = parse_files(project, ledger, again, is_repair=is_repair)
+        more, again = commit(project, ledger, parsed, is_repair)
         summary.add(more)
     return summary
 
 
-def _outdated(project: Project, ledger: Ledger) -> list[str]:
-    doors = {door_of(source) for source in sources_of(project)}
-    return upkeep.report_outdated(project.store, ledger, doors)
+def _drop_notes_on_gone(project: Project, ledger: Ledger, files: list[LogFile]) -> None:
+    """A refused file that has been removed no longer casts doubt on its days."""
+    refused = {note.file for note in ledger.head.notes if note.kind == "refused"}
+    unmatched = refused - {file.name for file in files}
+    if gone := [name for name in unmatched if not (project.folder / name).exists()]:
+        for name in gone:
+            ledger.clear_note("refused", name)
+            if seen := ledger.sightings.get(name):
+                ledger.sightings.put(replace(seen, stamp="", refusal=None))
+        ledger.commit()
+
+
+def _finish(project: Project, ledger: Ledger) -> list[str]:
+    """What is left to do once all batches are in, and to tell."""
+    if days := list(ledger.head.uncompared_days):
+        from pipeline.ingest.doubles import comparing
+
+        with comparing(project, ledger) as comparison:
+            for day in days:
+                comparison.settle(day)
+        ledger.commit()
+    notes = upkeep.report_outdated(project, ledger) + upkeep.report_set_aside(project)
+    with project.store.lock():
+        versions.sweep(project.store)
+    return notes

@@ -4,7 +4,7 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from time import time
 from zlib import crc32
@@ -16,16 +16,21 @@ import polars as pl
 from pipeline.errors import DataError
 from pipeline.ingest.cleaning.records import Records, Rules, to_records
 from pipeline.ingest.coded import Coded
-from pipeline.ingest.discovery import LogFile, server_of, sources_of
-from pipeline.ingest.formats.reader import REASONS, Verdict
-from pipeline.ingest.parts import part_writer
+from pipeline.ingest.discovery import LogFile, fingerprint, server_of, sources_of
+from pipeline.ingest.erased import Sieve
+from pipeline.ingest.formats import times
+from pipeline.ingest.formats.reader import REASONS, Lines, Reader, Verdict
+from pipeline.ingest.parts import LINE_BITS, is_expired, part_writer
 from pipeline.ingest.reading import FileReader, Outcome, Segment
 from pipeline.ingest.streams import BLOCK_BYTES, BLOCK_LINES
 from pipeline.ingest.summary import listed
-from pipeline.warehouse.ledger import Ledger, Log, Part, Tombstone
+from pipeline.warehouse.drafts import new_draft
+from pipeline.warehouse.ledger import Ledger, Log, Part
 from pipeline.warehouse.project import Project
+from pipeline.warehouse.tombstones import Tombstones, read_tombstones
 
-LINE_BITS = 31
+TIE_BITS = 10
+"""Of the line's number, below an export's own sequence number."""
 MOST_WORKERS = 4
 
 Sink = Callable[[pl.DataFrame, dict[str, Coded]], None]
@@ -37,7 +42,29 @@ class Parsed:
 
     outcomes: list[Outcome]
     parts: list[Part]
-    bars: list[Tombstone]
+    draft: str
+    basis: str
+    traces: dict[str, set[int]]
+    suspects: set[int]
+    """With `traces`, what the lines of erased visitors revealed."""
+
+
+@dataclass(frozen=True)
+class Block:
+    """Parsed segments."""
+
+    records: Records
+    line_numbers: np.ndarray
+    sequence: np.ndarray | None
+    """Of each line, where its export orders it; else -1."""
+    is_filtered: np.ndarray
+    """Of each line, whether its reader left it out."""
+
+
+def basis_of(ledger: Ledger) -> str:
+    """What parsing took from the ledger. If that changes before the commit, it starts again."""
+    head = ledger.head
+    return fingerprint(head.timezone, head.erased, head.kept_from, len(ledger.expired))
 
 
 def parse_files(
@@ -45,15 +72,22 @@ def parse_files(
     ledger: Ledger,
     files: Sequence[LogFile],
     on_progress: Callable[[int], None] | None = None,
-    part_prefix: str = "",
+    *,
+    is_leased: bool = False,
+    is_repair: bool = False,
 ) -> Parsed:
-    with part_writer(project.store, "requests", part_prefix) as requests:
+    store, zone = project.store, project.settings.timezone
+    draft, sieve = new_draft(store, is_leased), Sieve(project.key, zone, read_tombstones(project))
+    basis = basis_of(ledger) if zone == ledger.head.timezone else ""
+    with part_writer(store, "requests", draft) as requests:
         accounts = Accounts(requests.add_coded)
-        outcomes = read_files(project, ledger, files, accounts, on_progress)
-    with part_writer(project.store, "rejects", part_prefix) as rejects:
+        expired = is_expired(ledger, is_repair)
+        outcomes = read_files(project, ledger, files, accounts, on_progress, sieve, expired)
+    with part_writer(store, "rejects", draft) as rejects:
         for rows in accounts.rejects(project.settings.zone):
             rejects.add(rows)
-    return Parsed(outcomes, requests.parts + rejects.parts, ledger.bars)
+    parts = requests.parts + rejects.parts
+    return Parsed(outcomes, parts, draft, basis, sieve.traces, sieve.suspects)
 
 
 def read_files(
@@ -62,17 +96,27 @@ def read_files(
     files: Sequence[LogFile],
     accounts: "Accounts",
     on_progress: Callable[[int], None] | None = None,
+    sieve: Sieve | None = None,
+    expired: pl.Expr | None = None,
 ) -> list[Outcome]:
-    doors = [
-        Rules(source, project.key, project.settings.timezone, project.folder, tuple(ledger.bars))
-        for source in sources_of(project)
-    ]
-    outcomes, file_reader = [Outcome(file) for file in files], FileReader(project.key, ledger)
+    key, zone = project.key, project.settings.timezone
+    rules = [Rules(source, key, zone, project.folder) for source in sources_of(project)]
+    outcomes, file_reader = [Outcome(file) for file in files], FileReader(project, ledger)
+    sieve = sieve or Sieve(key, zone, Tombstones())
+
+    def parse(segments: list[Segment]) -> Block:
+        block = _parse(segments, rules[segments[0].outcome.file.source_number])
+        is_accepted = block.records.verdicts == Verdict.ACCEPTED
+        places = _positions(block, 0, is_accepted)
+        is_out = sieve.erased(block.records, places, segments[0].log)
+        if expired is not None:
+            is_out = is_out | block.records.numbers.select(expired).to_series().to_numpy()
+        return replace(block, records=_without(block.records, is_out)) if is_out.any() else block
 
     def segments() -> Iterator[Segment]:
         done = 0
         for outcome in outcomes:
-            source = doors[outcome.file.source_number].source
+            source = rules[outcome.file.source_number].source
             for segment in file_reader.segments(outcome, source):
                 if on_progress and file_reader.text:
                     on_progress(done + min(file_reader.text.file.tell(), outcome.file.size))
@@ -83,10 +127,7 @@ def read_files(
     with ThreadPoolExecutor(workers) as parsers, ThreadPoolExecutor(1) as accountant:
         under_way: deque[Future] = deque()
         for block in _blocks(segments()):
-            door = doors[block[0].outcome.file.source_number]
-            under_way.append(
-                accountant.submit(accounts.add, block, parsers.submit(_parse, block, door))
-            )
+            under_way.append(accountant.submit(accounts.add, block, parsers.submit(parse, block)))
             while len(under_way) > workers:
                 under_way.popleft().result()
         for job in under_way:
@@ -120,7 +161,7 @@ def _blocks(segments: Iterator[Segment]) -> Iterator[list[Segment]]:
     yield from release()
 
 
-def _parse(block: list[Segment], door: Rules) -> tuple[Records, np.ndarray]:
+def _parse(block: list[Segment], rules: Rules) -> Block:
     reader, contents = block[0].reader, [segment.content for segment in block]
     for segment in block:
         segment.content = None
@@ -132,7 +173,11 @@ def _parse(block: list[Segment], door: Rules) -> tuple[Records, np.ndarray]:
     try:
         lines = reader.read(content, len(line_numbers))
         del content, contents
-        return to_records(lines, line_numbers, reader, door), line_numbers
+        is_filtered, sequence = lines.verdicts == Verdict.UNWANTED, lines["sequence"]
+        records = to_records(lines, line_numbers, reader, rules)
+        _note_local_times(block, lines, reader)
+        order = None if sequence.is_empty else sequence.dense().fill_null(-1).to_numpy()
+        return Block(records, line_numbers, order, is_filtered)
     except pl.exceptions.PolarsError as error:
         # The library's message may quote the data.
         names = listed(list(dict.fromkeys(segment.stretch.file for segment in block)))
@@ -140,6 +185,38 @@ def _parse(block: list[Segment], door: Rules) -> tuple[Records, np.ndarray]:
             f"{names} could not be read as {reader.name} ({type(error).__name__}). Check the "
             "types of the columns, and the source's time_format."
         ) from None
+
+
+def _note_local_times(block: list[Segment], lines: Lines, reader: Reader) -> None:
+    """Told by each new log's first request: whether another zone makes it another instant."""
+    starts = np.cumsum([0, *(segment.size for segment in block)])
+    accepted = np.append(lines.rows(Verdict.ACCEPTED), starts[-1])
+    firsts = accepted[np.searchsorted(accepted, starts[:-1])]
+    chosen = [
+        n
+        for n, each in enumerate(block)
+        if each.log.first_position is None and firsts[n] < starts[n + 1]
+    ]
+    if chosen:
+        spelled = times.spelled_times(lines.take(firsts[chosen])).dense()
+        one, other = (times.microseconds(spelled, reader, zone) for zone in ("UTC", "Etc/GMT-1"))
+        for n, is_local in zip(chosen, one.ne_missing(other), strict=True):
+            block[n].log.has_local_times = is_local
+
+
+def _without(records: Records, is_out: np.ndarray) -> Records:
+    verdicts, kept = records.verdicts, np.flatnonzero(~is_out)
+    verdicts[np.flatnonzero(verdicts == Verdict.ACCEPTED)[is_out]] = Verdict.UNWANTED
+    texts = {name: text.take(kept) for name, text in records.texts.items()}
+    return Records(verdicts, records.numbers[kept], texts, records.agent_id[kept])
+
+
+def _positions(block: Block, firsts: np.ndarray | int, is_accepted: np.ndarray) -> np.ndarray:
+    lines = block.line_numbers[is_accepted]
+    if block.sequence is None:
+        return firsts + lines
+    sequence = block.sequence[is_accepted]
+    return np.where(sequence < 0, firsts + lines, sequence << TIE_BITS | lines % 2**TIE_BITS)
 
 
 class Accounts:
@@ -151,7 +228,8 @@ class Accounts:
         self._log_of: dict[int, Log] = {}
 
     def add(self, block: list[Segment], parsing: Future) -> None:
-        records, line_numbers = parsing.result()
+        parsed: Block = parsing.result()
+        records, line_numbers = parsed.records, parsed.line_numbers
         verdicts, numbers = records.verdicts, records.numbers
         is_accepted = verdicts == Verdict.ACCEPTED
         instants = numbers["occurred_at"].to_physical().to_numpy()
@@ -167,20 +245,21 @@ class Accounts:
                     page = records.texts["page"]
                     content = f"{visitors[row]} {page.values[int(page.codes[row])]}"
                     log.first_position = _first_position(int(instants[row]), content)
-                if segment.stretch.first_microsecond is None:
-                    segment.stretch.first_microsecond = int(instants[row])
-                _widen_spans(segment, instants[row : row + count])
+                _widen_span(log, instants[row : row + count])
             counts.append(count)
             first_positions.append(log.first_position or 0)
             line, row = line + segment.size, row + count
 
         stretch_ids = np.array([segment.stretch.stretch_id for segment in block])
-        if (verdicts > Verdict.SKIPPED).any():
+        if (verdicts > Verdict.SKIPPED).any() or parsed.is_filtered.any():
             every_id = stretch_ids.repeat([segment.size for segment in block])
-            self._note_rejects(every_id, line_numbers, verdicts, numbers["day"])
+            lines = _with_nearest_days(every_id, line_numbers, verdicts, numbers["day"])
+            self._rejects.append(lines.filter(pl.col("verdict") > Verdict.SKIPPED))
+            _note_filtered(block, lines.filter(parsed.is_filtered))
         if len(numbers):
             numbers = numbers.with_columns(
-                position=np.repeat(first_positions, counts) + line_numbers[is_accepted],
+                position=_positions(parsed, np.repeat(first_positions, counts), is_accepted),
+                source=pl.lit(block[0].outcome.file.source_number, pl.Int16),
                 stretch_id=stretch_ids.repeat(counts),
             )
             servers = pl.Series([server_of(segment.stretch.file) for segment in block])
@@ -207,15 +286,6 @@ class Accounts:
                 segment.outcome.first_fault = fault
         return accepted
 
-    def _note_rejects(
-        self, stretch_ids: np.ndarray, lines: np.ndarray, verdicts: np.ndarray, days: pl.Series
-    ) -> None:
-        rows = pl.DataFrame({"stretch_id": stretch_ids, "line_number": lines, "verdict": verdicts})
-        accepted = np.flatnonzero(verdicts == Verdict.ACCEPTED)
-        rows = rows.with_columns(day=days.clear(len(rows)).scatter(accepted, days))
-        nearest = pl.col("day").forward_fill().backward_fill().over("stretch_id")
-        self._rejects.append(rows.with_columns(nearest).filter(pl.col("verdict") > Verdict.SKIPPED))
-
     def rejects(self, zone: ZoneInfo) -> Iterator[pl.DataFrame]:
         """A line with no readable one near it goes to its log's last day, or else to today."""
         names = {each: log.file for each, log in self._log_of.items()}
@@ -234,15 +304,30 @@ class Accounts:
             )
 
 
+def _with_nearest_days(
+    stretch_ids: np.ndarray, lines: np.ndarray, verdicts: np.ndarray, days: pl.Series
+) -> pl.DataFrame:
+    rows = pl.DataFrame({"stretch_id": stretch_ids, "line_number": lines, "verdict": verdicts})
+    accepted = np.flatnonzero(verdicts == Verdict.ACCEPTED)
+    rows = rows.with_columns(day=days.clear(len(rows)).scatter(accepted, days))
+    return rows.with_columns(pl.col("day").forward_fill().backward_fill().over("stretch_id"))
+
+
+def _note_filtered(block: list[Segment], lines: pl.DataFrame) -> None:
+    stretches = {segment.stretch.stretch_id: segment.stretch for segment in block}
+    counts = lines.drop_nulls("day").group_by("stretch_id", "day").len().sort(pl.all())
+    for stretch_id, day, count in counts.iter_rows():
+        stretches[stretch_id].filtered_days.append(day)
+        stretches[stretch_id].filtered_lines.append(count)
+
+
 def _first_position(microsecond: int, content: str) -> int:
     """The log that starts earlier goes first, so that a rotation keeps the order of its lines."""
     second = microsecond // 10**6 % (1 << 24)
     return (second << 8 | crc32(content.encode()) % 256) << LINE_BITS
 
 
-def _widen_spans(segment: Segment, instants: np.ndarray) -> None:
+def _widen_span(log: Log, instants: np.ndarray) -> None:
     oldest, newest = int(instants.min()), int(instants.max())
-    spans: list[Outcome | Log] = [segment.outcome, segment.log]
-    for span in spans:
-        span.oldest_microsecond = min(span.oldest_microsecond or oldest, oldest)
-        span.newest_microsecond = max(span.newest_microsecond or newest, newest)
+    log.oldest_microsecond = min(log.oldest_microsecond or oldest, oldest)
+    log.newest_microsecond = max(log.newest_microsecond or newest, newest)

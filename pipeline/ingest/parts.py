@@ -1,10 +1,10 @@
-"""Writing the immutable Parquet files of `requests` and `rejects`, and writing them again."""
+"""Writing the record's immutable Parquet files, and writing them again."""
 
-import uuid
+import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass, field
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -14,11 +14,22 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from pipeline.ingest.coded import TEXT, Coded
+from pipeline.warehouse import drafts
 from pipeline.warehouse.contracts import contract
-from pipeline.warehouse.ledger import Ledger, Part, Stretch, checked_part, is_intact
+from pipeline.warehouse.ledger import (
+    REPEATS,
+    ROW_TABLES,
+    Ledger,
+    Part,
+    Stretch,
+    checked_part,
+    is_intact,
+)
 from pipeline.warehouse.parquet import LARGE_PAGES
 from pipeline.warehouse.storage import Store, digest_of
 
+LINE_BITS = 31
+"""The low bits of a position are the line's number."""
 ROW_GROUP_ROWS = 120_000
 SMALL_ROWS = 60_000
 MOST_SMALL_PARTS = 8
@@ -29,6 +40,8 @@ MOST_OPEN_PARTS = 100
 @cache
 def schema_of(table: str) -> pa.Schema:
     """The contract's, with texts as codes."""
+    if table == REPEATS:
+        return schema_of("requests").append(pa.field("replaced_by", pa.int64()))
     fields = contract(table).schema
     return pa.schema(each.with_type(TEXT) if each.type == pa.string() else each for each in fields)
 
@@ -40,6 +53,7 @@ def as_frame(table: str, numbers: pl.DataFrame, texts: dict[str, Coded]) -> pl.D
 
 @dataclass
 class _OpenPart:
+    key: str
     path: Path
     writer: pq.ParquetWriter
     rows: int = 0
@@ -50,8 +64,8 @@ class _OpenPart:
 class PartWriter:
     """Sorts rows into a part for each day. The parts count once the ledger lists them."""
 
-    def __init__(self, store: Store, table: str, folder: Path, prefix: str) -> None:
-        self._store, self._table, self._folder, self._prefix = store, table, folder, prefix
+    def __init__(self, store: Store, table: str, folder: Path, draft: str) -> None:
+        self._store, self._table, self._folder, self._draft = store, table, folder, draft
         self._waiting: dict[date, list[pl.DataFrame]] = {}
         self._waiting_rows: Counter[date] = Counter()
         self._open: dict[date, _OpenPart] = {}
@@ -93,21 +107,26 @@ class PartWriter:
         if day not in self._open:
             if len(self._open) == MOST_OPEN_PARTS:
                 self._publish(next(iter(self._open)))
-            path = self._folder / f"{self._prefix}{uuid.uuid4().hex}.parquet"
-            self._open[day] = _OpenPart(path, _parquet_writer(path, schema))
+            key = drafts.new_key(f"{self._table}/day={day}", self._draft)
+            path = self._folder / Path(key).name
+            self._open[day] = _OpenPart(key, path, _parquet_writer(path, schema))
         part = self._open[day]
         columns = [(texts.get(name) or numbers[name].rechunk()).to_arrow() for name in schema.names]
         part.writer.write_table(pa.Table.from_arrays(columns, schema=schema), 2 * ROW_GROUP_ROWS)
         part.rows += len(numbers)
         part.stretch_ids.update(numbers["stretch_id"].rle().struct.field("value").unique())
         if "occurred_at" in numbers:
-            newest = numbers.select(pl.col("occurred_at").to_physical().max()).item()
-            part.newest_microsecond = max(part.newest_microsecond, newest)
+            # A line dated ahead of the clock does not show that any time has passed.
+            instants = numbers["occurred_at"].to_physical().to_numpy()
+            is_past = instants <= time.time() * 10**6
+            part.newest_microsecond = int(
+                instants.max(where=is_past, initial=part.newest_microsecond)
+            )
 
     def _publish(self, day: date) -> None:
         part = self._open.pop(day)
         part.writer.close()
-        key, digest = f"{self._table}/day={day}/{part.path.name}", digest_of(part.path)
+        key, digest = part.key, digest_of(part.path)
         self._store.publish(part.path, key)
         stretch_ids = sorted(part.stretch_ids)
         self.parts.append(
@@ -130,76 +149,126 @@ def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 
 @contextmanager
-def part_writer(store: Store, table: str, prefix: str = "") -> Iterator[PartWriter]:
+def part_writer(store: Store, table: str, draft: str) -> Iterator[PartWriter]:
     with store.scratch() as folder:
-        writer = PartWriter(store, table, folder, prefix)
+        writer = PartWriter(store, table, folder, draft)
         yield writer
         writer.finish()
 
 
-def scan_part(store: Store, part: Part) -> pl.LazyFrame:
-    return pl.scan_parquet(checked_part(store, part), hive_partitioning=False, glob=False)
+def scan_part(store: Store, part: Part, is_checked: bool = True) -> pl.LazyFrame:
+    path = checked_part(store, part) if is_checked else store.fetch(part.key)
+    return pl.scan_parquet(path, hive_partitioning=False, glob=False)
 
 
-def parts_of(ledger: Ledger, stretch_ids: set[int], table: str | None = None) -> list[Part]:
-    return [
-        part
-        for part in ledger.parts
-        if table in (None, part.table_name) and not stretch_ids.isdisjoint(part.stretch_ids)
-    ]
+def batches_of(rows: pl.LazyFrame, count: int) -> Iterable[pl.DataFrame]:
+    return rows.collect_batches() if count > MOST_WAITING_ROWS else [rows.collect()]
 
 
-def scan_stretches(store: Store, ledger: Ledger, stretches: list[Stretch]) -> list[pl.LazyFrame]:
-    ids = {each.stretch_id for each in stretches}
-    parts = parts_of(ledger, ids, "requests")
-    return [scan_part(store, part).filter(pl.col("stretch_id").is_in(ids)) for part in parts]
+def parts_on(ledger: Ledger, day: date) -> list[Part]:
+    """Of requests and their repeats."""
+    return [part for part in ledger.parts.where("day", day) if part.table_name in ROW_TABLES]
 
 
-def remove_rows(
-    store: Store, ledger: Ledger, parts: Iterable[Part], condition: pl.Expr
+def row_parts(ledger: Ledger) -> list[Part]:
+    return [part for part in ledger.parts if part.table_name in ROW_TABLES]
+
+
+def is_expired(ledger: Ledger, is_repair: bool = False) -> pl.Expr:
+    """Whether a row is of a day that takes none. A repair may bring an expired day back."""
+    days = pl.Series([] if is_repair else [one.day for one in ledger.expired], dtype=pl.Date)
+    return (pl.col("day") < ledger.head.kept_from) | pl.col("day").is_in(days.implode())
+
+
+def add_stretch(ledger: Ledger, stretch: Stretch) -> None:
+    ledger.stretches.put(stretch)
+    _count_filtered(ledger, stretch, 1)
+
+
+def drop_stretches(
+    ledger: Ledger, ids: set[int], among: Iterable[Part] | None = None, spare_damaged: bool = False
+) -> set[date]:
+    """Remove them with their rows. Gives the days that had any."""
+    parts = (ledger.parts if among is None else among) if ids else ()
+    hit = [part for part in parts if not ids.isdisjoint(part.stretch_ids)]
+    for part in hit:
+        left = [each for each in part.stretch_ids if each not in ids]
+        if not left:
+            ledger.drop_part(part)
+        elif spare_damaged and not is_intact(ledger.store, part):
+            # No backup may stand in for this part now: some of its rows are stored anew.
+            ledger.parts.put(replace(part, stretch_ids=left, digest=""))
+        else:
+            rewrite(ledger, [part], without=pl.col("stretch_id").is_in(ids))
+    for stretch in filter(None, map(ledger.stretches.get, ids)):
+        _count_filtered(ledger, stretch, -1)
+        ledger.stretches.remove(stretch.stretch_id)
+    return {part.day for part in hit}
+
+
+def _count_filtered(ledger: Ledger, stretch: Stretch, sign: int) -> None:
+    totals = ledger.head.filtered_lines
+    for day, lines in zip(stretch.filtered_days, stretch.filtered_lines, strict=True):
+        totals[day] = totals.get(day, 0) + sign * lines
+
+
+def rewrite(
+    ledger: Ledger, parts: Iterable[Part], without: pl.Expr | None = None, **columns: pl.Expr
 ) -> Counter[int]:
-    """Swap each part that has such rows for a copy without them. Counts them by stretch."""
-    removed: Counter[int] = Counter()
-    for part in list(parts):
-        rows = scan_part(store, part)
-        counts = dict(rows.filter(condition).group_by("stretch_id").len().collect().iter_rows())
-        if counts:
-            removed.update(counts)
-            _swap(store, ledger, [part], [rows.remove(condition)])
-    return removed
+    """Swap the parts for copies without some rows, or with other values in some columns.
+
+    Requests and repeats have the further columns `row_number`, `replaced_by` and `is_counted`,
+    which says where a row goes. Gives the change in accepted lines, by stretch.
+    """
+    store, change = ledger.store, Counter[int]()
+    scans = {part: _with_bookkeeping(scan_part(store, part), part) for part in parts}
+    if without is not None:
+        hit = (part for part, rows in scans.items() if len(rows.filter(without).head(1).collect()))
+        scans = {part: scans[part] for part in hit}
+    if not scans:
+        return change
+    with ExitStack() as stack:
+        tables = (*ROW_TABLES, "rejects")
+        writers = {
+            name: stack.enter_context(part_writer(store, name, ledger.draft)) for name in tables
+        }
+        for part, scan in scans.items():
+            for rows in batches_of(scan, part.rows):
+                change.subtract(_accepted(rows))
+                rows = (rows if without is None else rows.remove(without)).with_columns(**columns)
+                change.update(_accepted(rows))
+                other = "rejects" if part.table_name == "rejects" else REPEATS
+                for table, is_counted in (("requests", True), (other, False)):
+                    if len(own := rows.filter(is_counted=is_counted)):
+                        writers[table].add(own.select(schema_of(table).names))
+    for part in scans:
+        ledger.drop_part(part)
+    for part in (part for writer in writers.values() for part in writer.parts):
+        ledger.parts.put(part)
+    for stretch_id, count in change.items():
+        if count and (stretch := ledger.stretches.get(stretch_id)):
+            stretch.accepted += count
+            stretch.skipped -= count
+            ledger.stretches.put(stretch)
+    return change
 
 
-def skip_requests(
-    store: Store,
-    ledger: Ledger,
-    parts: Iterable[Part],
-    condition: pl.Expr,
-    stretches: Iterable[Stretch],
-) -> int:
-    """Remove the requests that meet the condition. Their lines count as skipped."""
-    removed = remove_rows(store, ledger, parts, condition)
-    for stretch in stretches:
-        stretch.accepted -= removed[stretch.stretch_id]
-        stretch.skipped += removed[stretch.stretch_id]
-    return removed.total()
-
-
-def merge_small_parts(store: Store, ledger: Ledger, like: Iterable[Part]) -> None:
+def merge_small_parts(ledger: Ledger, day: date) -> None:
     """Frequent ingests would otherwise leave a day in hundreds of files."""
-    small: dict[tuple[str, date], list[Part]] = {(part.table_name, part.day): [] for part in like}
-    for part in ledger.parts:
-        if part.rows < SMALL_ROWS and (part.table_name, part.day) in small:
-            small[part.table_name, part.day].append(part)
-    for parts in small.values():
-        if len(parts) > MOST_SMALL_PARTS and all(is_intact(store, part) for part in parts):
-            _swap(store, ledger, parts, [scan_part(store, part) for part in parts])
+    for table in (*ROW_TABLES, "rejects"):
+        own = (part for part in ledger.parts.where("day", day) if part.table_name == table)
+        small = [part for part in own if part.rows < SMALL_ROWS]
+        if len(small) > MOST_SMALL_PARTS and all(is_intact(ledger.store, part) for part in small):
+            rewrite(ledger, small)
 
 
-def _swap(store: Store, ledger: Ledger, old: list[Part], contents: list[pl.LazyFrame]) -> None:
-    with part_writer(store, old[0].table_name) as writer:
-        for part, rows in zip(old, contents, strict=True):
-            is_large = part.rows > MOST_WAITING_ROWS
-            for batch in rows.collect_batches() if is_large else [rows.collect()]:
-                writer.add(batch)
-    keys = {part.key for part in old}
-    ledger.parts = [part for part in ledger.parts if part.key not in keys] + writer.parts
+def _with_bookkeeping(rows: pl.LazyFrame, part: Part) -> pl.LazyFrame:
+    if part.table_name != REPEATS:
+        rows = rows.with_columns(replaced_by=pl.lit(None, pl.Int64))
+    return rows.with_row_index("row_number").with_columns(
+        pl.col("row_number").cast(pl.Int64), is_counted=part.table_name == "requests"
+    )
+
+
+def _accepted(rows: pl.DataFrame) -> dict[int, int]:
+    return dict(rows["stretch_id"].filter(rows["is_counted"]).value_counts().iter_rows())

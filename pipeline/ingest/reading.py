@@ -6,15 +6,21 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from pipeline.errors import DataError
-from pipeline.ingest.discovery import LogFile, open_log
-from pipeline.ingest.formats.columns import doubts
+from pipeline.ingest.discovery import LogFile, fingerprint, new_log, open_log
 from pipeline.ingest.formats.detection import PARQUET, detect
 from pipeline.ingest.formats.nested import NestedReader
 from pipeline.ingest.formats.reader import Reader
-from pipeline.ingest.kinship import Kin, goes_on_from, keyed_digest, keyed_number, opening_of
+from pipeline.ingest.prefixes import (
+    goes_on_from,
+    keyed_digest,
+    keyed_number,
+    openings_of,
+    possible_prefixes,
+)
 from pipeline.ingest.streams import Text, as_utf8, count_lines, open_text
 from pipeline.settings.sources import Source
 from pipeline.warehouse.ledger import Ledger, Log, Stretch
+from pipeline.warehouse.project import Project
 
 FEWEST_REJECTS_TO_REFUSE = 10
 HOPELESS_LINES = 2_000_000
@@ -29,8 +35,6 @@ class Outcome:
     base: Log | None = None
     """The known log with which the file begins, as it was then."""
     stretches: list[Stretch] = field(default_factory=list)
-    oldest_microsecond: int | None = None
-    newest_microsecond: int | None = None
     unwanted: int = 0
     first_fault: str = ""
     refusal: str | None = None
@@ -39,7 +43,7 @@ class Outcome:
 
     @property
     def continues(self) -> bool:
-        return self.base is not None and self.base.door == self.file.door
+        return self.base is not None and self.base.settings == self.file.settings
 
     def refuse_if_unreadable(self, earlier: list[Stretch]) -> None:
         stretches = [*earlier, *self.stretches]
@@ -68,9 +72,9 @@ class Segment:
 
 
 class FileReader:
-    def __init__(self, key: bytes, ledger: Ledger) -> None:
-        self._key, self._kin = key, Kin(ledger)
-        self._taken_ids = {*ledger.logs, *(stretch.stretch_id for stretch in ledger.stretches)}
+    def __init__(self, project: Project, ledger: Ledger) -> None:
+        self._project, self._key, self._ledger = project, project.key, ledger
+        self._new_ids: set[int] = set()
         self.text: Text | None = None
         """The one being read, for showing progress."""
 
@@ -96,36 +100,42 @@ class FileReader:
         text = start()
         if not (head := text.head()):
             return
-        opening = opening_of(self._key, head)
-        relatives = self._kin.relatives(file, opening)
-        for log in relatives:
-            if (log.stamp, log.door) == (file.stamp, file.door):
+        openings = openings_of(self._key, head)
+        opening = openings[-1] if openings else 0
+        known = possible_prefixes(self._ledger, file, openings)
+        for log in known:
+            if (log.stamp, log.settings) == (file.stamp, file.settings) and not log.is_forgotten:
                 outcome.base = outcome.log = log
                 return
-        for log in relatives:
+        for log in known:
             if goes_on_from(self._key, text, log):
-                outcome.base = log
-                break
+                if not log.is_forgotten:
+                    outcome.base = log
+                    break
+                if _ends_with(text, log):
+                    outcome.log = log
+                    outcome.notes.append("stays out, as its text was forgotten")
+                    return
             text = start()
 
         if (base := outcome.base) and outcome.continues:
             log = replace(base, stamp=file.stamp)
-            unfinished = base.size - base.finished_size
-            if len(text.peek(unfinished + 1)) == unfinished:
+            if _ends_with(text, base):
                 outcome.log = log
                 return
             log.file, log.opening = file.name, opening
         else:
             text = start() if base else text
             log_id = base.log_id if base else self._new_id(file, opening, 0)
-            log = Log(log_id, file.name, file.stamp, file.door, opening)
+            log = new_log(self._project, log_id, file, opening)
         if (reader := detect(file, head, source)) is None:
             if opening:
                 outcome.notes.append("has no finished line yet")
             return
-        outcome.log, log.is_table = log, reader.is_table
+        outcome.log, log.is_table, log.identity = log, reader.is_table, reader.identity
         if not outcome.continues:
-            outcome.notes += doubts(reader.mapping(), source)
+            log.reading = fingerprint(file.settings, reader.name, reader.mapping())
+            outcome.notes += reader.notes
         if head.startswith(PARQUET) and isinstance(reader, NestedReader):
             yield from self._rows(outcome, log, reader, text)
         else:
@@ -191,10 +201,17 @@ class FileReader:
         outcome.stretches.append(stretch)
         return stretch
 
-    def _new_id(self, file: LogFile, opening: list[int], line: int) -> int:
+    def _new_id(self, file: LogFile, opening: int, line: int) -> int:
         """Made from the content, so that the same logs give the same tables."""
-        new_id = keyed_number(self._key, f"{file.name} {opening[-1:]} {line}".encode())
-        while new_id in self._taken_ids:
+        ledger = self._ledger
+        new_id = keyed_number(self._key, f"{file.name} {opening} {line}".encode())
+        while new_id in self._new_ids or new_id in ledger.logs or new_id in ledger.stretches:
             new_id = keyed_number(self._key, new_id.to_bytes(8))
-        self._taken_ids.add(new_id)
+        self._new_ids.add(new_id)
         return new_id
+
+
+def _ends_with(text: Text, log: Log) -> bool:
+    """For a text that begins with the log, and has been read up to its last line end."""
+    unfinished = log.size - log.finished_size
+    return len(text.peek(unfinished + 1)) == unfinished

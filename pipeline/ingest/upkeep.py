@@ -1,112 +1,100 @@
-"""Looking after the stored record: sweeping, repairing, and removing requests for good."""
+"""Bringing the record in line with the tombstones, the time zone and the files that are there."""
 
-import re
-import time
-from collections.abc import Iterable
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
+from pipeline.ingest.discovery import fingerprints_of
 from pipeline.ingest.summary import listed
-from pipeline.warehouse.layout import RECORD_TABLES
-from pipeline.warehouse.ledger import (
-    INGEST_LOCK,
-    Ledger,
-    Part,
-    Tombstone,
-    is_intact,
-    read_ledger,
-    write_ledger,
-)
+from pipeline.warehouse import drafts, versions
+from pipeline.warehouse.layout import SET_ASIDE
+from pipeline.warehouse.ledger import FOLDERS, ROW_TABLES, Ledger, locked_ledger
 from pipeline.warehouse.project import Project
-from pipeline.warehouse.storage import Store
-
-LEASE_SECONDS = 6 * 3600
-PART_NAME = re.compile(r"/(?:(\d+)-)?[0-9a-f]{32}\.parquet$")
+from pipeline.warehouse.tombstones import read_tombstones, write_tombstones
 
 
-def lease() -> str:
-    """Starts the names of parts that wait for their commit without the lock being held."""
-    return f"{int(time.time()) + LEASE_SECONDS}-"
+@contextmanager
+def tended_ledger(project: Project, notes: list[str] | None = None) -> Iterator[Ledger]:
+    """The locked ledger, once all that is due has been done. What to tell is added to `notes`."""
+    notes = [] if notes is None else notes
+    with locked_ledger(project.store) as ledger:
+        _rescue_retired(ledger)
+        sweep(ledger)
+        tombstones = read_tombstones(project, must_exist=bool(ledger.head.erased))
+        write_tombstones(project, tombstones)
+        if tombstones.digest != ledger.head.erased:
+            from pipeline.ingest.erased import remove_erased
+
+            remove_erased(project, ledger, tombstones)
+            ledger.commit()
+        if ledger.head.timezone != project.settings.timezone:
+            from pipeline.ingest.zones import change_time_zone
+
+            notes.append(change_time_zone(project, ledger))
+            ledger.commit()
+        yield ledger
 
 
-def sweep(store: Store, ledger: Ledger, spare_leased: bool = True) -> None:
-    """Delete parts that the ledger does not list. A commit that misses one parses again."""
-    listed_keys = {part.key for part in ledger.parts}
-    for table in RECORD_TABLES:
-        for key in set(store.keys(table)) - listed_keys:
-            name = PART_NAME.search(key)
-            if name and not (spare_leased and int(name[1] or 0) > time.time()):
+def sweep(ledger: Ledger, spare_leased: bool = True) -> None:
+    """Delete what killed ingests left behind, and set aside parts that no record knows."""
+    store = ledger.store
+    unlisted = {key for folder in FOLDERS for key in store.keys(folder) if drafts.draft_of(key)}
+    unlisted -= ledger.page_keys | versions.retired_keys(store)
+    # Listed after the files, because a draft is noted before them.
+    open_drafts = drafts.open_drafts(store)
+    for key in sorted(key for key in unlisted if key not in ledger.parts):
+        if (draft := drafts.draft_of(key)) in open_drafts:
+            if not (spare_leased and drafts.is_leased(draft)):
                 store.delete(key)
+        elif key.startswith((*ROW_TABLES, "rejects")):
+            store.copy(key, f"{SET_ASIDE}/{key}")
+            store.delete(key)
+    for draft in open_drafts:
+        if not drafts.is_leased(draft):
+            store.delete(drafts.note_key(draft))
     store.sweep_scratch()
 
 
-def remove_requests(project: Project, bars: Iterable[Tombstone]) -> int:
-    """Remove what the bars match, and keep it out of later ingests. Returns how many requests.
-
-    Their lines count as skipped. The files that held them are deleted at once.
-    """
-    from pipeline.ingest.cleaning.records import barred
-    from pipeline.ingest.parts import skip_requests
-
-    store, bars = project.store, tuple(bars)
-    with store.lock(INGEST_LOCK):
-        ledger = read_ledger(store)
-        ledger.bars = list(dict.fromkeys([*ledger.bars, *bars]))
-        parts = [part for part in ledger.parts if part.table_name == "requests"]
-        removed = skip_requests(store, ledger, parts, barred(bars), ledger.stretches)
-        write_ledger(store, ledger)
-        sweep(store, ledger, spare_leased=False)
-    return removed
+def report_set_aside(project: Project) -> list[str]:
+    store = project.store
+    names = [store.url(key) for key in store.keys(SET_ASIDE) if drafts.draft_of(key)]
+    advice = (
+        "The ledger does not know these files, as happens when it is restored from a backup. "
+        "They were set aside, and `clicksift ingest --repair` takes their rows back in"
+    )
+    return [f"{advice}: {listed(names)}."] if names else []
 
 
-def begin_repair(store: Store, ledger: Ledger) -> list[Part]:
-    """The parts that are missing or damaged. Their logs, and refused files, are due again."""
-    damaged = [part for part in ledger.parts if not is_intact(store, part)]
-    log_ids = _logs_behind(ledger, damaged)
-    for log_id in log_ids:
-        ledger.logs[log_id].door = ""
-    for name, seen in list(ledger.sightings.items()):
-        if seen.refusal or seen.log_id in log_ids:
-            del ledger.sightings[name]
-    write_ledger(store, ledger)
-    return damaged
-
-
-def end_repair(store: Store, ledger: Ledger, damaged: list[Part]) -> list[str]:
-    """Say what could not be restored."""
-    errors, keys = [], {part.key for part in damaged}
-    for part in [part for part in ledger.parts if part.key in keys]:
-        names = listed(sorted({ledger.logs[each].file for each in _logs_behind(ledger, [part])}))
-        stamp = store.stamp(part.key)
-        if part.digest and not (stamp and stamp.size == 0):
-            errors.append(
-                f"{store.url(part.key)} cannot be repaired without {names}. Put that back, or "
-                "restore the part from a backup, or make it an empty file to give up its rows."
-            )
-        else:
-            ledger.parts.remove(part)
-            errors.append(f"{part.day} lacks the rows of {names} until that is ingested again.")
-    if errors:
-        write_ledger(store, ledger)
-    return errors
-
-
-def _logs_behind(ledger: Ledger, parts: list[Part]) -> set[int]:
-    stretch_ids = {each for part in parts for each in part.stretch_ids}
-    return {stretch.log_id for stretch in ledger.stretches if stretch.stretch_id in stretch_ids}
-
-
-def report_outdated(store: Store, ledger: Ledger, doors: set[str]) -> list[str]:
+def report_outdated(project: Project, ledger: Ledger) -> list[str]:
     """Name, once, the logs that were read with other settings and could not be read again."""
-    outdated = [
-        log
-        for log in ledger.logs.values()
-        if log.door and log.door not in doors and not log.is_reported_outdated
-    ]
-    if not outdated:
+    before, current = ledger.head.settings, fingerprints_of(project)
+    if before == current:
         return []
-    for log in outdated:
-        log.is_reported_outdated = True
-    write_ledger(store, ledger)
-    return [
-        f"The source's settings have changed, but {listed([log.file for log in outdated])} "
-        "is gone or unreadable. Its rows are kept as they were read."
+    ledger.head.settings = current
+    ledger.commit()
+    outdated = [
+        log for old in set(before) - set(current) for log in ledger.logs.where("settings", old)
     ]
+    names = listed(sorted({log.file for log in outdated if not log.is_forgotten}))
+    note = (
+        f"The source's settings have changed, but {names} is gone or unreadable. "
+        "Its rows are kept as they were read."
+    )
+    return [note] if names else []
+
+
+def _rescue_retired(ledger: Ledger) -> None:
+    """A restored ledger lists files that a later one had replaced, and that are due to go."""
+    store, retired = ledger.store, versions.retired_keys(ledger.store)
+    parts = [ledger.parts[key] for key in retired if key in ledger.parts and store.stamp(key)]
+    if not parts and retired.isdisjoint(ledger.page_keys):
+        return
+    ledger.rewrite_pages(retired)
+    for part in parts:
+        key = drafts.new_key(part.key.rpartition("/")[0], ledger.draft)
+        with store.scratch() as folder:
+            store.publish(shutil.copyfile(store.fetch(part.key), folder / "part"), key)
+        ledger.drop_part(part)
+        ledger.parts.put(replace(part, key=key))
+    ledger.commit()

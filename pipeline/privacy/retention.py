@@ -3,13 +3,14 @@
 from datetime import date, datetime, timedelta
 
 from pipeline.steps.registry import plan
-from pipeline.warehouse.ledger import INGEST_LOCK, ExpiredDay, Tombstone, read_ledger, write_ledger
+from pipeline.warehouse.drafts import draft_of
+from pipeline.warehouse.layout import SET_ASIDE
+from pipeline.warehouse.ledger import ROW_TABLES, ExpiredDay, locked_ledger
 from pipeline.warehouse.project import Project
 
 GRACE = timedelta(days=3)
 """How long a day past its age may wait to be built, so that it has a report to keep."""
 WAITING_KEY = ".expiry-waits-since"
-CLEARED_KEY = ".expired-days-cleared"
 
 
 def today(project: Project) -> date:
@@ -18,9 +19,9 @@ def today(project: Project) -> date:
 
 def expire_old_days(project: Project) -> None:
     """The commit of an expiry. The files are deleted afterwards."""
-    if (age := project.settings.privacy.retention_days) is None:
+    if project.settings.privacy.retention_days is None:
         return
-    planner, first_kept = plan(project), today(project) - timedelta(days=age)
+    planner, first_kept = plan(project), project.settings.privacy.first_kept_day(today(project))
     old = [day for day in planner.calendar.days if day < first_kept and day not in planner.expired]
     if all(planner.state(task) != "due" for task in planner.due(set(old))):
         project.store.delete(WAITING_KEY)
@@ -28,18 +29,6 @@ def expire_old_days(project: Project) -> None:
         return
     if old:
         _expire_up_to(project, old[-1])
-
-
-def uncleared_days(project: Project) -> list[date]:
-    """Expired days whose files may still be there."""
-    days = sorted(one.day for one in read_ledger(project.store).expired)
-    cleared = (project.store.read(CLEARED_KEY) or b"") if days else b""
-    return [day for day in days if str(day).encode() > cleared]
-
-
-def clear_days(project: Project, days: list[date]) -> None:
-    if days:
-        project.store.write(CLEARED_KEY, str(max(days)).encode())
 
 
 def _may_wait(project: Project) -> bool:
@@ -51,20 +40,22 @@ def _may_wait(project: Project) -> bool:
 
 def _expire_up_to(project: Project, last: date) -> None:
     store = project.store
-    with store.lock(INGEST_LOCK):
-        ledger = read_ledger(store)
-        old = {p for p in ledger.parts if p.table_name == "requests" and p.day <= last}
-        if not old:
+    with locked_ledger(store) as ledger:
+        old = [part for part in ledger.parts if part.table_name in ROW_TABLES and part.day <= last]
+        days = sorted({part.day for part in old if part.table_name == "requests"})
+        if not days:
             return
-        for day in sorted({part.day for part in old}):
-            parts = [part for part in old if part.day == day]
+        for day in days:
+            parts = [part for part in old if (part.table_name, part.day) == ("requests", day)]
             rows, digests = sum(p.rows for p in parts), sorted(p.digest for p in parts)
             newest = max(part.newest_microsecond for part in parts)
-            ledger.expired.append(ExpiredDay(day, rows, digests, newest))
-        ledger.parts = [part for part in ledger.parts if part not in old]
-        # Never past the stored days, so that a wrong clock cannot bar the days to come.
-        first_kept = max(one.day for one in ledger.expired).toordinal() + 1
-        ledger.bars = [bar for bar in ledger.bars if bar.column != "day"] + [
-            Tombstone("day", first_kept)
-        ]
-        write_ledger(store, ledger)
+            ledger.expired.put(ExpiredDay(day, rows, digests, newest))
+        for part in old:
+            ledger.drop_part(part)
+        # Never past the stored days, so that a wrong clock cannot close the days to come.
+        ledger.head.kept_from = max(ledger.head.kept_from, days[-1] + timedelta(days=1))
+        ledger.head.uncleared_days += days
+        for key in store.keys(SET_ASIDE):
+            if draft_of(key) and key.split("/")[-2] <= f"day={last}":
+                store.delete(key)
+        ledger.commit()

@@ -160,10 +160,6 @@ def _write_catalog(project: Project, path: Path) -> None:
 
 
 def _stored_view(store: Store, table: str, further: Mapping[str, Collection[str]]) -> str:
-    if table == "files":
-        columns = ", ".join(f'"{column.name}"' for column in contract(table).columns)
-        ledger = f"read_parquet({literal(glob_of(store.url('ledger.parquet')))})"
-        return f"select {columns} from (select unnest(stretches, max_depth := 2) from {ledger})"
     types = {column.name: column.type for column in contract(table).columns}
     types |= dict.fromkeys(further.get(table, ()), "varchar")
     schema = ", ".join(

@@ -5,7 +5,8 @@ import uuid
 from datetime import date
 from typing import NamedTuple
 
-LEDGER_KEY = "ledger.parquet"
+LEDGER_KEY = "ledger.json"
+SET_ASIDE = "set-aside"
 RECORD_TABLES = ("requests", "rejects")
 VERSIONS = "versions"
 CHECKS = "checks"

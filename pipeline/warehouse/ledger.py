@@ -1,29 +1,33 @@
-"""The ledger: one object that lists the logs read and the parts that hold their rows.
+"""The ledger: which logs were read, and which parts hold their rows.
 
-Parts are immutable, and count only while the ledger lists them. Writing the ledger is
-therefore the commit of an ingest, however many days it touches.
+Parts and the ledger's pages never change, and count only while its head lists them. Writing the
+head is therefore the commit of an ingest, however many days it touches.
 """
 
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
-from functools import cached_property
-from io import BytesIO
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Literal
 
-import pyarrow as pa
-import pyarrow.parquet as pq
 import xxhash
+from pydantic import BaseModel
 
 from pipeline.errors import DataError
-from pipeline.warehouse.layout import LEDGER_KEY
+from pipeline.warehouse import drafts, versions
+from pipeline.warehouse.entries import Entries, Page, lost_ledger
+from pipeline.warehouse.layout import LEDGER_KEY, RECORD_TABLES
 from pipeline.warehouse.storage import Store, digest_of
 
 INGEST_LOCK = "ingest"
-SEAL = b"xxh3-128:"
-SEAL_DIGITS = 32
-
-Entry = TypeVar("Entry")
+REPEATS = "repeats"
+"""Rows that do not count, because another file holds them too or a later one replaced them."""
+ROW_TABLES = ("requests", REPEATS)
+FOLDERS = (*ROW_TABLES, "rejects", "files", "ledger")
+PAGE_ENTRIES = 1000
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,7 @@ class Part:
     rows: int
     digest: str
     newest_microsecond: int
+    """Of the rows that were not dated ahead of the clock."""
     stretch_ids: list[int] = field(default_factory=list, compare=False)
 
 
@@ -53,8 +58,8 @@ class Stretch:
     accepted: int = 0
     rejected: int = 0
     skipped: int = 0
-    first_microsecond: int | None = None
-    """Of its first request."""
+    filtered_days: list[date] = field(default_factory=list)
+    filtered_lines: list[int] = field(default_factory=list)
 
 
 @dataclass
@@ -64,11 +69,20 @@ class Log:
     log_id: int
     file: str
     stamp: str
-    door: str
-    """Fingerprint of the source settings with which it was read."""
-    opening: list[int]
-    """Keyed hashes of its first line, its first two lines, and so on."""
+    settings: str
+    """Fingerprint of its source's settings. If they differ now, it is read again."""
+    opening: int
+    """Keyed hash of its first lines."""
+    source: int = 0
+    reading: str = ""
+    """Fingerprint of the settings and the format: logs that share it store a line alike."""
+    address_settings: str = ""
+    visitor_settings: str = ""
+    identity: str | None = None
+    """The field that best tells its visitors apart; None if that is not known."""
     is_table: bool = False
+    has_local_times: bool = False
+    """Whether its times were taken to be in the project's zone."""
     size: int = 0
     digest: str = ""
     finished_size: int = 0
@@ -80,8 +94,12 @@ class Log:
     oldest_microsecond: int | None = None
     newest_microsecond: int | None = None
     is_superseded: bool = False
-    """Whether a later export has replaced some of its rows."""
-    is_reported_outdated: bool = False
+    """Whether a later text under its name has corrected it."""
+    is_forgotten: bool = False
+
+    @property
+    def lines(self) -> int:
+        return self.finished_lines + (self.size > self.finished_size)
 
 
 @dataclass(frozen=True)
@@ -90,17 +108,11 @@ class Sighting:
 
     file: str
     stamp: str
-    door: str
+    settings: str
     log_id: int | None = None
+    lines: int = 0
+    """How many of the log's lines it held."""
     refusal: str | None = None
-
-
-@dataclass(frozen=True)
-class Tombstone:
-    """Keeps requests out: those with this pseudonym or, for `day`, before this ordinal."""
-
-    column: str
-    value: int
 
 
 @dataclass(frozen=True)
@@ -113,42 +125,142 @@ class ExpiredDay:
     newest_microsecond: int
 
 
+@dataclass(frozen=True)
+class Note:
+    """A reason to doubt that some days are whole."""
+
+    kind: Literal["refused", "masked_copy"]
+    file: str
+    reason: str
+    """It follows the file's name."""
+    first_day: date | None
+    last_day: date | None
+
+
+class Head(BaseModel):
+    timezone: str = ""
+    """In which the days are cut."""
+    pages: dict[str, list[Page]] = {}
+    erased: str = ""
+    """Digest of the tombstones whose rows have been removed."""
+    erasure_finished: str = ""
+    """Digest of those of which no derived or replaced file is left either."""
+    kept_from: date = date.min
+    """Lines of earlier days are skipped."""
+    uncleared_days: list[date] = []
+    """Expired days whose files may still be there."""
+    uncompared_days: list[date] = []
+    """Days that a damaged part kept from being searched for repeats."""
+    notes: list[Note] = []
+    filtered_lines: dict[date, int] = {}
+    identities: dict[str, list[str]] = {}
+    """Those that logs have had, by their source's settings and their format."""
+    settings: list[str] = []
+    """Of the sources, at the last ingest."""
+    replaced: list[str] = []
+    drafts: list[str] = []
+    """With `replaced`, what the last commit leaves to be cleared away."""
+
+
 class Ledger:
-    """Each list is decoded on first use, as most readers need only one."""
+    def __init__(self, store: Store, head: Head | None = None) -> None:
+        self.store, self.head = store, head or Head()
+        self._lists: dict[str, Entries] = {}
+        self.parts: Entries[Part] = self._list("ledger/parts", Part, PAGE_ENTRIES // 5)
+        self.expired: Entries[ExpiredDay] = self._list("ledger/expired", ExpiredDay)
+        self.logs: Entries[Log] = self._list("ledger/logs", Log)
+        self.sightings: Entries[Sighting] = self._list("ledger/sightings", Sighting)
+        self.stretches: Entries[Stretch] = self._list("files", Stretch)
+        self._drafts: list[str] = []
+        self._dropped: list[str] = []
 
-    def __init__(self, stored: pq.ParquetFile | None = None) -> None:
-        self._stored = stored
+    @property
+    def draft(self) -> str:
+        """Names the files that the next commit makes count."""
+        if not self._drafts:
+            self._drafts.append(drafts.new_draft(self.store))
+        return self._drafts[-1]
 
-    @cached_property
-    def parts(self) -> list[Part]:
-        return self._decode("parts", Part)
+    @property
+    def page_keys(self) -> set[str]:
+        return {key for pages in self.head.pages.values() for key, _ in pages}
 
-    @cached_property
-    def stretches(self) -> list[Stretch]:
-        return self._decode("stretches", Stretch)
+    def take_over(self, draft: str) -> None:
+        self._drafts.append(draft)
 
-    @cached_property
-    def logs(self) -> dict[int, Log]:
-        return {log.log_id: log for log in self._decode("logs", Log)}
+    def drop_part(self, part: Part) -> None:
+        self.parts.remove(part.key)
+        if drafts.draft_of(part.key) in self._drafts:
+            self.store.delete(part.key)  # No reader has seen it.
+        else:
+            self._dropped.append(part.key)
 
-    @cached_property
-    def sightings(self) -> dict[str, Sighting]:
-        return {seen.file: seen for seen in self._decode("sightings", Sighting)}
+    def clear_note(self, kind: str, file: str) -> None:
+        self.head.notes = [
+            note for note in self.head.notes if (note.kind, note.file) != (kind, file)
+        ]
 
-    @cached_property
-    def bars(self) -> list[Tombstone]:
-        return self._decode("bars", Tombstone)
+    def rewrite_pages(self, keys: set[str]) -> None:
+        for entries in self._lists.values():
+            entries.rewrite(keys)
 
-    @cached_property
-    def expired(self) -> list[ExpiredDay]:
-        return self._decode("expired", ExpiredDay)
+    def commit(self) -> None:
+        """Hold `store.lock(INGEST_LOCK)` from reading the ledger until this returns."""
+        head, pages_before = self.head, self.page_keys
+        for folder, entries in self._lists.items():
+            head.pages[folder] = entries.save(partial(self._new_key, folder))
+        head.replaced = [*self._dropped, *sorted(pages_before - self.page_keys)]
+        head.drafts, self._drafts, self._dropped = self._drafts, [], []
+        with self.store.lock():
+            write_head(self.store, head)
+            self.publish()
 
-    def _decode(self, name: str, kind: type[Entry]) -> list[Entry]:
-        if self._stored is None:
-            return []
-        entries = self._stored.read([name], use_threads=False).column(0).chunk(0).values
-        columns = [entries.field(member).to_pylist() for member in get_type_hints(kind)]
-        return [kind(*members) for members in zip(*columns, strict=True)]
+    def publish(self) -> None:
+        """Show the last commit to queries, and clear up after it. Safe to repeat."""
+        store = self.store
+        for table in RECORD_TABLES:
+            versions.show(store, table, self.parts.keys_where("table_name", table))
+        versions.show(store, "files", {key for key, _ in self.head.pages.get("files", ())})
+        versions.retire(store, [key for key in self.head.replaced if store.stamp(key)])
+        for draft in self.head.drafts:
+            store.delete(drafts.note_key(draft))
+
+    def _new_key(self, folder: str) -> str:
+        return drafts.new_key(folder, self.draft)
+
+    def _list(self, folder: str, kind: type, page_size: int = PAGE_ENTRIES) -> Entries:
+        self._lists[folder] = Entries(self.store, kind, self.head.pages.get(folder, []), page_size)
+        return self._lists[folder]
+
+
+def write_head(store: Store, head: Head) -> None:
+    """With a digest, so that a flipped bit does not go unnoticed."""
+    content = head.model_dump_json().encode()
+    digest = xxhash.xxh3_128_hexdigest(content).encode()
+    store.write(LEDGER_KEY, b'{"digest":"%b","ledger":%b}' % (digest, content))
+
+
+def decode_ledger(store: Store, stored: bytes | None) -> Ledger:
+    if stored is None:
+        return Ledger(store)
+    start, _, content = stored.removesuffix(b"}").partition(b',"ledger":')
+    if start != b'{"digest":' + json.dumps(xxhash.xxh3_128_hexdigest(content)).encode():
+        raise lost_ledger(store.url(LEDGER_KEY))
+    return Ledger(store, Head.model_validate_json(content))
+
+
+def read_ledger(store: Store) -> Ledger:
+    return decode_ledger(store, store.read(LEDGER_KEY))
+
+
+@contextmanager
+def locked_ledger(store: Store) -> Iterator[Ledger]:
+    """For changing the record. What a killed commit left undone is done first."""
+    with store.lock(INGEST_LOCK):
+        ledger = read_ledger(store)
+        with store.lock():
+            ledger.publish()
+        yield ledger
 
 
 def is_intact(store: Store, part: Part) -> bool:
@@ -166,51 +278,3 @@ def checked_part(store: Store, part: Part) -> Path:
     if not is_intact(store, part):
         raise DataError(damage_message(store.url(part.key)))
     return store.fetch(part.key)
-
-
-def read_ledger(store: Store) -> Ledger:
-    return decode_ledger(ledger_bytes(store))
-
-
-def ledger_bytes(store: Store) -> bytes | None:
-    content = store.read(LEDGER_KEY)
-    if content is not None and content != _sealed(content):
-        raise DataError(f"{store.url(LEDGER_KEY)} is damaged. Restore it from a backup.")
-    return content
-
-
-def decode_ledger(content: bytes | None) -> Ledger:
-    return Ledger(None if content is None else pq.ParquetFile(pa.BufferReader(content)))
-
-
-def _sealed(content: bytes) -> bytes:
-    """With a digest of all other bytes in the seal. Parquet's own checksums miss the footer."""
-    before, _, after = content.rpartition(SEAL)
-    after = after[SEAL_DIGITS:]
-    return before + SEAL + xxhash.xxh3_128_hexdigest(before + after).encode() + after
-
-
-def write_ledger(store: Store, ledger: Ledger) -> None:
-    """Commit. Hold `store.lock(INGEST_LOCK)` from reading the ledger until this returns."""
-    # Polars, because Arrow would import pandas to convert the lists.
-    import polars as pl
-
-    def encode(name: str, kind: type, entries: Any) -> pl.Series:
-        schema = get_type_hints(kind)
-        columns = {member: [getattr(entry, member) for entry in entries] for member in schema}
-        return pl.DataFrame(columns, schema).to_struct(name).implode()
-
-    lists = [
-        encode("parts", Part, ledger.parts),
-        encode("stretches", Stretch, ledger.stretches),
-        encode("logs", Log, ledger.logs.values()),
-        encode("sightings", Sighting, ledger.sightings.values()),
-        encode("bars", Tombstone, ledger.bars),
-        encode("expired", ExpiredDay, ledger.expired),
-    ]
-    content = BytesIO()
-    # The sweep deletes what is not listed, so a flipped bit must not go unnoticed.
-    seal = {"seal": SEAL.decode() + "0" * SEAL_DIGITS}
-    pl.DataFrame(lists).write_parquet(content, statistics=False, metadata=seal)
-    with store.lock():
-        store.write(LEDGER_KEY, _sealed(content.getvalue()))

@@ -13,14 +13,16 @@ from filelock import FileLock
 
 from pipeline.errors import DataError, UsageError
 from pipeline.settings import Settings, load_settings, project_folder
+from pipeline.warehouse.entries import lost_ledger
 from pipeline.warehouse.layout import LEDGER_KEY
-from pipeline.warehouse.ledger import INGEST_LOCK, Ledger, read_ledger, write_ledger
+from pipeline.warehouse.ledger import INGEST_LOCK, Head, read_ledger, write_head
 from pipeline.warehouse.pages import Pages, refuse_if_occupied
 from pipeline.warehouse.storage import open_store
 
 FORMAT_VERSION = 1
 FORMAT_KEY = "format.json"
 KEY_FILE = "clicksift.key"
+TOMBSTONES_FILE = "clicksift.tombstones"
 SHORTEST_KEY = 16
 FORGOTTEN_FILE = ".copies-forgotten"
 
@@ -68,7 +70,6 @@ class Project:
         self._claim_folders()
         described = {
             "format_version": FORMAT_VERSION,
-            "timezone": self.settings.timezone,
             "key_check": _key_check(self.key),
         }
         if not self.exists:
@@ -104,7 +105,7 @@ class Project:
         """The ledger comes first, so that a warehouse without one is known to have lost it."""
         with self.store.lock(INGEST_LOCK):
             if not self._stored_format():
-                write_ledger(self.store, Ledger())
+                write_head(self.store, Head(timezone=self.settings.timezone))
                 self._write_format(described)
 
     def _write_format(self, described: dict[str, Any]) -> None:
@@ -113,17 +114,17 @@ class Project:
     def _stored_format(self) -> dict[str, Any]:
         """Empty if there is no warehouse yet."""
         content = self.store.read(FORMAT_KEY)
-        if content is None and not read_ledger(self.store).logs:
+        if content is None and not read_ledger(self.store).page_keys:
             return {}
         with suppress(ValueError):
             # It may have been created since the first look.
             match stored := json.loads(content or self.store.read(FORMAT_KEY) or b""):
                 case {"format_version": version} if version != FORMAT_VERSION:
                     return stored
-                case {"format_version": int(), "timezone": str(), "key_check": str()}:
+                case {"format_version": int(), "key_check": str()}:
                     return stored
         raise DataError(
-            f"{self.store.url(FORMAT_KEY)} is missing or damaged, so the key and the time zone "
+            f"{self.store.url(FORMAT_KEY)} is missing or damaged, so the key "
             "cannot be checked. Restore it from a backup."
         )
 
@@ -133,18 +134,9 @@ class Project:
                 f"{self.store.url('')} has format {stored['format_version']}, and this release "
                 f"reads format {FORMAT_VERSION}. Upgrade Clicksift."
             )
-        if stored["timezone"] != self.settings.timezone:
-            raise UsageError(
-                f"The stored days were cut in {stored['timezone']}, but the settings say "
-                f"{self.settings.timezone}. Set the time zone back, or move "
-                f"{self.store.url('')} away and ingest the logs again."
-            )
         # Without its ledger the warehouse would look empty, and a run would sweep it clean.
         if self.store.stamp(LEDGER_KEY) is None:
-            raise DataError(
-                f"{self.store.url(LEDGER_KEY)} is missing. Restore it from a backup, or move "
-                f"{self.store.url('')} away and ingest the logs again."
-            )
+            raise lost_ledger(self.store.url(LEDGER_KEY))
 
     def _key_from_file(self, may_create: bool) -> str:
         path = self.folder / KEY_FILE

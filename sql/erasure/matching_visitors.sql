@@ -2,11 +2,7 @@
 with matching as (
     select distinct visitor_id
     from requests
-    where
-        address_id = $address_id
-        or subnet_id = $subnet_id
-        or cookie_id = $cookie_id
-        or list_contains($visitor_ids::bigint[], visitor_id)
+    where list_has_any($ids::bigint[], [visitor_id, address_id, subnet_id, cookie_id, session_key])
 )
 
 select

@@ -2,7 +2,6 @@
 
 import pytest
 
-from pipeline.warehouse.ledger import Tombstone
 from tests.cleaning.support import column, stored
 
 
@@ -103,14 +102,3 @@ def test_rows_without_identity_are_anonymous_and_apart():
     rows = stored({"visitor": "(not set)"}, {"user_agent": "A"}, {"session": "s"})
     assert rows["is_anonymous"].to_list() == [True, True, False]
     assert rows["visitor_id"].n_unique() == 3
-
-
-def test_a_tombstone_of_format_1_still_holds():
-    erased = [
-        {"ip": "192.0.2.1", "cookie": "c1", "user_agent": "App/1 (ann@mail.example)"},
-        {"ip": "2001:db8::1", "user_agent": "A/1"},
-    ]
-    # The ids that release 1 gave these two under the same key.
-    bars = [Tombstone("visitor_id", each) for each in (8199393114871639534, 3420886696701925869)]
-    other = {"ip": "192.0.2.1", "url": "/other"}
-    assert stored(*erased, other, bars=bars)["page"].to_list() == ["/other"]

@@ -15,12 +15,9 @@ import pytest
 
 from pipeline.errors import DataError, UsageError
 from pipeline.ingest import parts, reading, streams
-from pipeline.ingest.cleaning.pseudonyms import address_ids
 from pipeline.ingest.discovery import server_of
 from pipeline.ingest.intake import commit_batch, ingest, parse_batch, plan_ingest
-from pipeline.ingest.upkeep import remove_requests
 from pipeline.warehouse.contracts import contract
-from pipeline.warehouse.ledger import Tombstone
 from tests.support import hit
 
 COMPRESSORS = {
@@ -105,47 +102,13 @@ def test_a_log_read_at_any_byte_ends_up_whole(site, monkeypatch):
     assert not site.stored("reason", table="rejects")
 
 
-def test_identical_lines_are_two_hits_and_forks_are_two_logs(site):
+def test_identical_lines_of_one_file_are_two_hits_and_of_two_files_one(site):
     site.write("a.log", *numbered(120), hit("11:00:00", "/a"), hit("11:00:00", "/a"))
     site.ingest()
-    site.write("b.log", *numbered(120), hit("11:00:00", "/b"))
-    assert "count twice" in site.ingest().notes[0]
-    assert len(site.stored("page")) == 243
-
-
-@pytest.mark.parametrize("seed", range(6))
-def test_logs_that_are_joined_or_cut_count_once_in_any_order(site, seed):
-    lines = numbered(150)
-    spans = {"a": (0, 50), "b": (50, 100), "c": (100, 150), "joined": (0, 150), "tail": (75, 150)}
-    arrivals = [*spans.items(), ("b", (50, 72))]
-    chance = random.Random(seed)
-    chance.shuffle(arrivals)
-    for name, span in arrivals:
-        site.write(f"{name}.log", *lines[slice(*span)])
-        if chance.random() < 0.7:
-            assert not site.ingest().errors
-    site.ingest()
-    assert site.stored("page") == pages(150)
-
-
-def test_a_joined_log_is_named_and_the_first_reading_stays(site):
-    site.write("a.log", *numbered(30))
-    site.write("b.log", *numbered(30, 30))
-    site.ingest()
-    site.write("m.log", *numbered(70))
-    assert site.ingest().notes == [
-        "logs/m.log has 30 lines that another log has too. They count once."
-    ]
-    assert site.stored("server") == [f"logs/{name}.log" for name in "a" * 30 + "b" * 30 + "m" * 10]
-
-
-def test_servers_that_only_begin_alike_both_count(site):
-    calls = [hit(f"09:00:{second:02}", "/health") for second in range(30)]
-    site.write("a.log", *calls, *numbered(5))
-    site.write("b.log", hit("08:00:00"), *calls, *numbered(5, 5))
-    site.write("c.log", *calls[3:10])
-    assert site.ingest().notes == []
-    assert len(site.stored("page")) == 35 + 36 + 7
+    site.write("b.log", *numbered(120), hit("11:00:00", "/a"), hit("11:00:00", "/b"))
+    assert "121 lines of logs/b.log are in other files too" in site.ingest().notes[0]
+    assert site.stored("page")[120:].count("/a") == 2
+    assert len(site.stored("page")) == 123
 
 
 def test_a_copy_with_other_line_ends_counts_once(site):
@@ -234,28 +197,21 @@ def test_only_what_is_exported_again_is_replaced(site, later, count):
     assert len(site.stored("page")) == count
 
 
-def test_an_export_under_another_name_and_format_is_named(site):
+def test_an_export_under_another_name_and_format_counts_once(site):
     site.write("a.csv", "time,visitor,page\n", *views(10, range(4)))
     site.write("other.csv", "time,visitor,page\n", *views(10, range(4), "w"))
     assert site.ingest().notes == []
     site.write("b.tsv", "ts\tuid\tpath\n", "".join(views(10, range(1, 6))).replace(",", "\t"))
-    [note] = site.ingest().notes
-    assert "a.csv and logs/b.tsv have 3 rows in common" in note
-
-
-def test_a_log_that_loses_its_first_lines_is_named(site):
-    lines = [hit(f"10:00:0{n}") for n in range(6)]
-    site.write("a.log", *lines[:4])
     site.ingest()
-    site.write("a.log", *lines[1:])
-    assert "its earlier text have 3 rows in common" in site.ingest().notes[0]
+    assert len(site.stored("page")) == 6 + 4
 
 
-def test_a_log_refilled_to_the_same_size_is_a_new_log(site):
-    for page in ("/a", "/b"):
-        site.write("a.log", hit(page=page), hit("10:00:01"))
-        site.ingest()
-    assert sorted(site.stored("page")) == ["/", "/", "/a", "/b"]
+def test_a_log_that_loses_its_first_lines_keeps_them(site):
+    site.write("a.log", *numbered(4))
+    site.ingest()
+    site.write("a.log", *numbered(5, 1))
+    site.ingest()
+    assert site.stored("page") == pages(6)
 
 
 def test_servers_that_start_with_the_same_banner_are_two_logs(site):
@@ -327,7 +283,7 @@ def test_stages_may_repeat_overtake_each_other_and_lose_their_parts(site):
 def test_a_crash_before_the_commit_leaves_only_litter_that_is_swept(site, monkeypatch):
     site.write("a.log", *numbered(5))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr("pipeline.ingest.commit.write_ledger", lambda *_: 1 / 0)
+        patch.setattr("pipeline.warehouse.ledger.write_head", lambda *_: 1 / 0)
         site.ingest()
     assert site.stored("page") == [] and len(part_files(site)) == 1
     site.ingest()
@@ -352,27 +308,14 @@ def test_repair_reads_the_logs_behind_a_damaged_part(site):
     assert site.stored("page") == [*pages(5), "/next"]
 
     site.ingest()
-    part_files(site)[0].unlink()
+    [part] = site.ledger.parts.where("day", date(2026, 3, 10))
+    site.project.store.delete(part.key)
     content = other.read_bytes()
     other.unlink()
     assert "b.log" in site.ingest(repair=True).errors[0]
     site.write("back.log", content)
     site.ingest()
     assert site.stored("page") == [*pages(5), "/next"]
-
-
-def test_removed_requests_stay_out(site):
-    lines = [hit(day="2026-03-09", page="/old"), hit(page="/theirs", ip="192.0.2.9"), *numbered(20)]
-    site.write("a.log", *lines)
-    site.ingest()
-    [address_id] = address_ids(site.project.key, ["::ffff:192.0.2.9"])
-    bars = [Tombstone("address_id", address_id), Tombstone("day", date(2026, 3, 10).toordinal())]
-    assert remove_requests(site.project, bars) == 2
-    site.write("shorter-copy.log", *lines[:19])
-    site.write("b.log", hit("12:00:00", "/theirs", "192.0.2.9"), "a bad line\n")
-    assert not site.ingest().errors
-    assert site.stored("page") == pages(20)
-    assert not any(b"theirs" in path.read_bytes() for path in part_files(site))
 
 
 def test_folders_globs_and_wrong_calls(site):
@@ -404,7 +347,7 @@ def test_a_flipped_bit_in_the_ledger_deletes_nothing(site):
     site.write("a.log", hit())
     site.ingest()
     [part] = part_files(site)
-    path = site.folder / "warehouse/ledger.parquet"
+    path = site.folder / "warehouse/ledger.json"
     content = bytearray(path.read_bytes())
     content[len(content) // 2] ^= 1
     path.write_bytes(content)

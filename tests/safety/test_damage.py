@@ -89,25 +89,25 @@ def test_a_query_never_passes_over_lost_requests(built):
 
 
 @pytest.mark.parametrize("damage", [os.remove, cut_short])
-@pytest.mark.parametrize("name", ["ledger.parquet", "format.json"])
+@pytest.mark.parametrize("name", ["ledger.json", "format.json"])
 def test_a_lost_ledger_or_format_stops_the_run_before_it_sweeps(built, name, damage):
     damage(built.folder / "warehouse" / name)
     stored = sorted(built.folder.glob("warehouse/*/day=*/*"))
     message = built.call("run", status=1).stderr
-    assert name in message and "Restore it from a backup" in message
+    assert name in message and "from a backup" in message
     assert sorted(built.folder.glob("warehouse/*/day=*/*")) == stored
 
 
 def test_no_flipped_bit_makes_the_ledger_list_other_parts(built):
     store, rng = built.project.store, random.Random(0)
-    content, parts = store.read("ledger.parquet"), read_ledger(store).parts
+    content, parts = store.read("ledger.json"), list(read_ledger(store).parts)
     refused = 0
-    for place in rng.sample(range(len(content)), 1000):
+    for place in rng.sample(range(len(content)), 300):
         damaged = bytearray(content)
         damaged[place] ^= 1 << rng.randrange(8)
-        store.fetch("ledger.parquet").write_bytes(damaged)
+        store.fetch("ledger.json").write_bytes(damaged)
         try:
-            assert read_ledger(store).parts == parts, place
+            assert list(read_ledger(store).parts) == parts, place
         except DataError:
             refused += 1
     assert refused

@@ -16,7 +16,7 @@ from tests.safety.contents import (
 from tests.support import FIREFOX, Site, hit
 
 THEM = "192.0.2.77"
-TOMBSTONES = ["warehouse/ledger.parquet"]
+TOMBSTONES = ["clicksift.tombstones", "warehouse/tombstones.json"]
 
 
 def their_visits(*numbers):
@@ -83,10 +83,10 @@ def test_the_only_visitor_leaves_no_report(site):
 
 
 def test_saying_no_changes_nothing(built):
-    ledger = built.project.store.read("ledger.parquet")
+    ledger = built.project.store.read("ledger.json")
     shown = built.call("erase", "--ip", "192.0.2.2", input="n\n", status=1).stdout
     assert "2026-03-10  2026-03-11" in shown
-    assert (built.project.store.read("ledger.parquet"), litter(built)) == (ledger, [])
+    assert (built.project.store.read("ledger.json"), litter(built)) == (ledger, [])
 
 
 ROWS = """time,visitor,cookie,ip,url

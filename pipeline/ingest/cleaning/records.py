@@ -2,7 +2,6 @@
 
 import time
 from dataclasses import dataclass
-from datetime import date
 from functools import partial
 from pathlib import Path
 
@@ -18,7 +17,6 @@ from pipeline.ingest.coded import Coded, rewrite
 from pipeline.ingest.formats import times
 from pipeline.ingest.formats.reader import Lines, Reader, Verdict
 from pipeline.settings.sources import Source
-from pipeline.warehouse.ledger import Tombstone
 
 FUTURE_SECONDS = 2 * 86_400
 
@@ -31,7 +29,6 @@ class Rules:
     key: bytes
     zone: str
     folder: Path
-    bars: tuple[Tombstone, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -101,18 +98,8 @@ def to_records(lines: Lines, line_numbers: np.ndarray, reader: Reader, rules: Ru
         status=status.having(status.values.cast(pl.Int16)).dense(),
         is_anonymous=pl.Series(is_anonymous),
         value=amounts(lines["value"]),
-        source=pl.lit(0, pl.Int16),
     )
 
-    if rules.bars:
-        as_before = pl.Series("visitor_id", visitors.former_visitor_ids(key, ids, agent_id))
-        spellings = (numbers, numbers.with_columns(as_before))
-        now, before = (each.select(barred(rules.bars)).to_series() for each in spellings)
-        is_barred = (now | before).to_numpy()
-        verdicts[rows[is_barred]] = Verdict.UNWANTED
-        kept = np.flatnonzero(~is_barred)
-        agent_id = agent_id[kept]
-        numbers, stored = numbers[kept], {name: text.take(kept) for name, text in stored.items()}
     return Records(verdicts, numbers, stored, agent_id)
 
 
@@ -123,14 +110,3 @@ def _agents(agents: Coded, key: bytes) -> tuple[Coded, Coded]:
     spelled = rewrite(suspects, urls.ANY, texts.spelled_agent)
     cleaned = rewrite(spelled, urls.ANY, partial(texts.agent_of, key=key))
     return agents.having(spelled.fill_null(whole)), agents.having(cleaned.fill_null(whole))
-
-
-def barred(bars: tuple[Tombstone, ...]) -> pl.Expr:
-    """Whether a request is of an erased visitor or an expired day."""
-    values: dict[str, list[int]] = {}
-    for bar in bars:
-        values.setdefault(bar.column, []).append(bar.value)
-    return pl.any_horizontal(
-        pl.col(name) < date.fromordinal(max(ids)) if name == "day" else pl.col(name).is_in(ids)
-        for name, ids in values.items()
-    ).fill_null(False)
