@@ -26,6 +26,11 @@ def test_events_in_json_lines(read):
     assert read(json.dumps(view), json.dumps(view | {"event": "buy"}))["event"] == [None, "buy"]
 
 
+def test_events_as_pandas_writes_them(read):
+    row = {"time": 1773136800, "user": "a", "event": "buy", "value": float("nan"), "order": "7.0"}
+    assert read(json.dumps(row))[EVENT] == [("buy", None, "7")]
+
+
 def test_page_views_under_another_name(read):
     found = read(*TABLE, page_view_events=["Purchase"])
     assert found["event"] == ["$pageview", None, None]

@@ -25,6 +25,8 @@ def sort_events(lines: Lines, page_views: tuple[str, ...]) -> None:
     """Skip the bookkeeping, and leave `event`, `value` and `order` null on page views."""
     event = lines["event"].map(lambda name: pl.when(~is_among(name, page_views)).then(name))
     lines.refuse(event.holds(lambda name: is_among(name, BOOKKEEPING)), Verdict.UNWANTED)
+    # Beside the empty cells of page views, pandas writes the order 7 as 7.0.
+    lines.fields["order"] = lines["order"].map(lambda text: text.str.replace(r"^(\d+)\.0$", "$1"))
     is_page_view = event.holds(pl.Expr.is_null)
     lines.fields |= {name: lines[name].blanked(is_page_view) for name in ("value", "order")}
     lines.fields["event"] = event

@@ -33,6 +33,8 @@ from pipeline.settings.sources import Source
 
 PARQUET_BATCH_ROWS = 1 << 16
 JSON_SLICE_BYTES = 1 << 19
+NO_NUMBER = r'([^\\]": ?)(?:NaN|-?Infinity)\b'
+"""Python writes these, though JSON does not allow them."""
 
 LATE_FIELDS = ("referrer", "user_agent", "visitor", "cookie", "session", "ip")
 
@@ -76,6 +78,8 @@ class NestedReader(TableReader):
         bare = texts.str.strip_chars("\ufeff \t\r")
         if b"\\" in block:
             bare = rewrite(bare, r"\\x", with_json_escapes)
+        if b"NaN" in block or b"Infinity" in block:
+            bare = bare.str.replace_all(NO_NUMBER, "${1}null")
         is_object = (bare.str.starts_with("{") & bare.str.ends_with("}")).to_numpy()
         rows = np.flatnonzero(is_object & (lines.verdicts == Verdict.NOT_JSON))
         schema = self.json_schema()
