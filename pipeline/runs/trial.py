@@ -12,14 +12,14 @@ from pipeline.ingest.intake import ingest
 from pipeline.resources import query
 from pipeline.runs.opening import connect
 from pipeline.runs.running import run_steps
+from pipeline.steps.goal_advice import goal_advice
 from pipeline.warehouse.project import Project
 
 TRIAL_BYTES = 300 * 10**6
 SMALLEST_SITE_SHARE = 0.05
 ADVICE = {
     "lines": "The files hold no finished line.",
-    "requests": "No line became a request. Set the source's format, log_format, columns or where. "
-    "If a table's rows were all taken for events, name its page views in page_view_events.",
+    "requests": "No line became a request. Set the source's format, log_format, columns or where.",
     "page views": "No request is a page view. Name your pages in pages.include.",
     "page views by people": "All sessions look like bots'. If a proxy hides the visitors, set "
     "trusted_proxies; if the rules are wrong for this site, set bots.by_behaviour = false.",
@@ -66,6 +66,7 @@ def try_logs(project: Project, files: Sequence[LogFile]) -> Trial:
             [funnel], entries = rows("funnel"), rows("entries")
             advice = [*read.notes, *(row["message"] for row in rows("warnings"))]
             advice += _on_empty_stage(funnel, entries) + _on_several_sites(entries)
+            advice += goal_advice(database, settings)
             if len(chosen) < len(files):
                 advice.append(f"Only {len(chosen):,} of the {len(files):,} files were tried.")
             named = {way for goal in settings.goals.values() for way in goal.event + goal.request}

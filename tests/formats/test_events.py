@@ -36,6 +36,12 @@ def test_page_views_under_another_name(read):
     assert found["event"] == ["$pageview", None, None]
 
 
+def test_a_table_without_a_page_view_is_named(read):
+    assert not read(*TABLE).reader.notes
+    [note] = read("time,user,event,url", "1773136800,a,visit,/").reader.notes
+    assert 'page_view_events = ["visit"]' in note
+
+
 def test_every_row_that_where_picks_is_a_page_view(read):
     assert read(*TABLE, where="event = 'purchase'")[EVENT] == [(None, None, None)]
     named = read(*TABLE, where="url = '/done'", columns={"event": "event"})

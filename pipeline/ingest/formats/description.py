@@ -10,7 +10,7 @@ from pipeline.ingest.discovery import LogFile
 from pipeline.ingest.formats import times
 from pipeline.ingest.formats.columns import PROPERTY
 from pipeline.ingest.formats.detection import detect, first_lines
-from pipeline.ingest.formats.reader import Lines, Reader, Verdict
+from pipeline.ingest.formats.reader import Lines, Reader
 from pipeline.ingest.streams import open_text
 from pipeline.settings.sources import Source
 
@@ -41,7 +41,7 @@ def describe_file(file: LogFile, source: Source) -> Description:
         raise DataError(f"{file.name} cannot be read: {error.strerror}.") from None
     except DataError as error:
         raise DataError(f"{file.name} {error}.") from None
-    mapping, lines = reader.seen_columns(), lines.take(lines.rows(Verdict.ACCEPTED))
+    mapping = reader.seen_columns()
     return Description(
         format=reader.name,
         is_table=reader.is_table,

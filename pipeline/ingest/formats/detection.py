@@ -1,6 +1,7 @@
 """Which reader fits a file, from its first lines and the source's settings."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import NoReturn
 
@@ -8,6 +9,7 @@ from pipeline.delimited import find_layout
 from pipeline.errors import DataError
 from pipeline.ingest.discovery import LogFile, open_log
 from pipeline.ingest.formats import access_logs, members, notes, times, wrappers
+from pipeline.ingest.formats.columns import TARGETS
 from pipeline.ingest.formats.csv_tables import LAYOUT_BYTES
 from pipeline.ingest.formats.dialect import PLAIN
 from pipeline.ingest.formats.layouts import layout_of
@@ -42,10 +44,6 @@ def detect(file: LogFile, head: bytes, source: Source) -> Reader | None:
         if is_text and not is_document and not ("\n" in sample.text and has_lines):
             return None
         _refuse(readings, source)
-    mapping = reader.seen_columns()
-    found = notes.on_columns(mapping, source)
-    if source.cookie_name and {"cookie", "cookie_header"} & set(dict(mapping)):
-        found += notes.on_cookie_name(first_lines(file, head, reader), source.cookie_name)
     date_order: str | None = source.date_order
     time_format = source.time_format or reader.time_format
     if not (date_order or time_format or sample.parquet_paths):
@@ -54,19 +52,31 @@ def detect(file: LogFile, head: bytes, source: Source) -> Reader | None:
         reader,
         time_format=time_format,
         date_order=date_order,
-        notes=tuple(found),
-        identity=notes.identity_among(dict(mapping)),
+        notes=tuple(_notes(file, head, reader, source)),
+        identity=notes.identity_among(dict(reader.seen_columns())),
     )
 
 
 def first_lines(file: LogFile, head: bytes, reader: Reader) -> Lines:
-    """The fields of the head's lines, or of a Parquet file's first rows."""
+    """The accepted ones among the head's lines, or among a Parquet file's first rows."""
     if head.startswith(PARQUET) and isinstance(reader, NestedReader):
         with open_log(file.location) as stream:
             rows = next(reader.batches(stream), None)
-        return Lines.judged(0, Verdict.SKIPPED) if rows is None else reader.read(rows, len(rows))
-    block = as_utf8(head + b"\n")[0].split(b"\n", reader.head_lines)[-1] or b"\n"
-    return reader.read(block, count_lines(block))
+        lines = Lines.judged(0, Verdict.SKIPPED) if rows is None else reader.read(rows, len(rows))
+    else:
+        block = as_utf8(head + b"\n")[0].split(b"\n", reader.head_lines)[-1] or b"\n"
+        lines = reader.read(block, count_lines(block))
+    return lines.take(lines.rows(Verdict.ACCEPTED))
+
+
+def _notes(file: LogFile, head: bytes, reader: Reader, source: Source) -> Iterator[str]:
+    fields = set(dict(reader.seen_columns()))
+    yield from notes.on_columns(reader.seen_columns(), source)
+    if source.cookie_name and fields & {"cookie", "cookie_header"}:
+        yield from notes.on_cookie_name(first_lines(file, head, reader), source.cookie_name)
+    names_are_known = source.page_view_events or reader.name == "ga4"
+    if "event" in fields and fields & TARGETS and not names_are_known:
+        yield from notes.on_page_views(first_lines(file, head, reader))
 
 
 def _sample(file: LogFile, head: bytes) -> Sample:

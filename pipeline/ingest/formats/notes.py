@@ -5,9 +5,11 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 from pipeline.ingest.formats.columns import IDENTITIES, PROPERTY, FieldColumns, plain_name
-from pipeline.ingest.formats.reader import Lines, Verdict
+from pipeline.ingest.formats.reader import Lines
 from pipeline.settings.sources import Source
 
+WORD = r"[A-Za-z_ .-]{1,30}"
+"""Messages quote nothing else from a file."""
 TOLD_APART_BY = {
     "session": "their session ids alone",
     "cookie": "their cookies",
@@ -38,15 +40,27 @@ def on_columns(mapping: FieldColumns, source: Source) -> list[str]:
 
 
 def on_cookie_name(first_lines: Lines, name: str) -> list[str]:
-    lines = first_lines.take(first_lines.rows(Verdict.ACCEPTED))
-    headers = lines["cookie_header"].dense().drop_nulls().unique().to_list()
+    headers = first_lines["cookie_header"].dense().drop_nulls().unique().to_list()
     names = {each for header in headers for each in re.findall(r"(?:^|;[ +]*)([^=; ]+)=", header)}
-    if name in names or lines["cookie"].dense().is_not_null().any():
+    if name in names or first_lines["cookie"].dense().is_not_null().any():
         return []
-    words = sorted(each for each in names if re.fullmatch(r"[A-Za-z_.-]{1,30}", each))
+    words = sorted(each for each in names if re.fullmatch(WORD, each))
     nearest = get_close_matches(name, words, n=3, cutoff=0)
     hint = f"; its cookies include {', '.join(nearest)}" if nearest else ""
     return [f'has no cookie in its first lines that matches cookie_name = "{name}"{hint}']
+
+
+def on_page_views(first_lines: Lines) -> list[str]:
+    """For a table with pages and events."""
+    events = first_lines["event"].dense()
+    if events.has_nulls() or events.is_empty():
+        return []
+    commonest = events.mode().sort()[0]
+    example = commonest if re.fullmatch(WORD, commonest) else "..."
+    return [
+        "has events, but no page view in its first lines. If page views go by another name, set "
+        f'it under [[sources]], like page_view_events = ["{example}"]'
+    ]
 
 
 def identity_among(fields: Collection[str]) -> str:
