@@ -16,7 +16,7 @@ from pipeline.errors import UsageError
 from pipeline.ingest.cleaning.single import RequestCleaner
 from pipeline.ingest.formats.columns import TRACKER_COLUMNS, TRACKER_PARAMETERS
 from pipeline.ingest.formats.ga4 import PROPERTIES
-from pipeline.serving.messages import Action, Request
+from pipeline.serving.messages import Request
 from pipeline.settings.sources import Source
 from pipeline.steps.visitor_state import STATE
 from pipeline.warehouse.layout import Output
@@ -43,7 +43,7 @@ class Landing(NamedTuple):
 
 class LaterAction(NamedTuple):
     seconds: float | None
-    """Since the landing."""
+    """Since the landing, if both have a time."""
     page: str | None
     host: str | None
     event: str | None
@@ -97,15 +97,15 @@ class Arrivals:
         attributes |= history.attributes
         return Landing(day, microsecond, page, host, attributes, history.by_goal)
 
-    def later(self, landing: Landing, actions: Sequence[Action]) -> list[LaterAction]:
+    def later(self, landing: Landing, request: Request) -> list[LaterAction]:
         """A path without a host is on the landing's."""
         found = []
-        for action in actions:
+        for action in request.then:
             target = self.cleaner.target(action.url) if action.url else None
             since = self._microsecond(action.time) - landing.microsecond
             found.append(
                 LaterAction(
-                    seconds=max(0, since) / 10**6 if action.time else None,
+                    seconds=max(0, since) / 10**6 if action.time and request.time else None,
                     page=self._page(target) if target else None,
                     host=(target and target["host"]) or landing.host,
                     event=self.cleaner.event_name(action.event) if action.event else None,

@@ -56,7 +56,7 @@ class Scorer:
 
     def score(self, request: Request) -> Answer:
         landing = self.arrivals.landing(request)
-        later = self.arrivals.later(landing, request.then) if request.then else ()
+        later = self.arrivals.later(landing, request) if request.then else ()
         so_far = self._so_far(landing, later) if later else None
         scores: dict[str, Score] = {}
         model_day = date.min
