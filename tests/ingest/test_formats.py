@@ -230,7 +230,7 @@ def test_large_blocks_store_what_small_ones_give(site, monkeypatch):
     site.ingest()
     requests = read_requests(site.project, path)[0].drop("stretch_id", "server")
     assert site.stored(*requests.columns) == requests.rows()
-    stored = site.project.store.fetch(site.ledger.parts[0].key)
+    stored = site.project.store.fetch(site.ledger.parts.where("table_name", "requests")[0].key)
     assert b"zq7secret" not in stored.read_bytes()
 
 

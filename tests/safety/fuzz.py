@@ -76,7 +76,7 @@ def _log(path, **source):
     project = Project(path.parent, Settings(sources=[source]), key_text="a key for fuzzing")
     frames = []
     accounts = Accounts(lambda *columns: frames.append(as_frame("requests", *columns)))
-    [outcome] = read_files(project, Ledger(), [log_at(path)], accounts)
+    [outcome] = read_files(project, Ledger(project.store), [log_at(path)], accounts)
     rejects = sum(map(len, accounts.rejects(project.settings.zone)))
     assert sum(map(len, frames)) == sum(stretch.accepted for stretch in outcome.stretches)
     assert rejects == sum(stretch.rejected for stretch in outcome.stretches)

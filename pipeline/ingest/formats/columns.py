@@ -158,19 +158,3 @@ def advice(field: str, names: Sequence[str], source: Source) -> str:
         f"no column holds the {field}{named}. "
         f'Name it under [[sources]], like columns = {{ {field} = "{example}" }}'
     )
-
-
-def doubts(mapping: FieldColumns, source: Source) -> list[str]:
-    """What the user should know about a file that can be read."""
-    fields = dict(mapping)
-    notes = [
-        f"has no column '{wanted[0]}' for the {field}"
-        for field, wanted in source.columns
-        if wanted and not {*map(plain_name, wanted)} & {*map(plain_name, fields.get(field, ()))}
-    ]
-    if "parameters" not in fields:
-        absent = [name for name in source.attributes if PROPERTY + name not in fields]
-        notes += [f"has no column for the attribute '{name}'" for name in absent]
-    if not IDENTITIES & set(fields):
-        notes.append("names no visitor, session, cookie or address, so each row is its own visitor")
-    return notes

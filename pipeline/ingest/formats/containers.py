@@ -21,6 +21,6 @@ def in_any_container(dialect: Dialect) -> Callable[[Sample, Source], Reader | No
         if sample.paths:
             return nested_reader(sample, source, dialect)
         layout = find_header(sample.text, source, dialect) if "\n" in sample.text else None
-        return layout and csv_reader(layout, source, dialect)
+        return csv_reader(layout, source, dialect) if layout else None
 
     return recognise

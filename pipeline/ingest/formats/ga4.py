@@ -43,7 +43,6 @@ PROPERTIES = {
     "first_medium": "traffic_source.medium",
 }
 
-CAMPAIGN_FIELDS = ("campaign_source", "campaign_medium", "campaign_name")
 # Where exports keep source, medium and campaign, newest first. The older places call a click
 # on a Google advertisement organic.
 CAMPAIGNS = (
@@ -125,7 +124,7 @@ def _campaign(table: pl.DataFrame) -> pl.Expr:
     places = [[named(column) for column in place] for place in CAMPAIGNS if place[0] in table]
     tags = pl.coalesce(
         pl.when(source.is_not_null() | medium.is_not_null()).then(
-            pl.struct(**dict(zip(CAMPAIGN_FIELDS, (source, medium, name), strict=True)))
+            pl.struct(campaign_source=source, campaign_medium=medium, campaign_name=name)
         )
         for source, medium, name in places
     )

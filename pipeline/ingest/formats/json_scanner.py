@@ -156,7 +156,7 @@ def _cut(
 
 
 @njit
-def _end_of_text(text: np.ndarray, base: int, start: int, end: int) -> int:
+def _end_of_text(text: np.ndarray, base: np.intp, start: int, end: int) -> int:
     """Just past the closing quote; `start` if there is none."""
     at = start
     while True:
