@@ -35,7 +35,7 @@ class Cells:
         )
         self.days = table["day"].to_numpy()
         self.landings, self.labelled, self.reached, self.value, self.expected = (
-            table[name].to_numpy()
+            table[name].to_numpy().astype(float)
             for name in ("landings", "labelled", "reached", "value", "expected")
         )
 

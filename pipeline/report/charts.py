@@ -1,26 +1,26 @@
-"""Charts as inline SVG. pygal lays them out; the page's stylesheet gives them their look."""
+"""Charts as inline SVG. The page's stylesheet gives them their look.
+
+They are laid out here: a chart library took longer than all the rest of a small report.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any, Literal
-from xml.etree import ElementTree
 
-import pygal
 from markupsafe import Markup
-from pygal.etree import etree
-from pygal.style import Style
+
+from pipeline.report.pages import render_page
 
 Point = tuple[float, float | None]
 Format = Callable[[float], str]
 Range = tuple[float, float]
 
-WIDTH, HEIGHT = 420, 250
+WIDTH, HEIGHT = 420, 240
+MARGIN, LINE, LETTER = 14, 20, 7
 MOST_STEPS = 6
-# These sizes only reserve room; the stylesheet sets the real ones.
-STYLE = Style(label_font_size=15, major_label_font_size=15, title_font_size=13)
-# Without it pygal would switch to lxml wherever that happens to be installed.
-etree.to_etree()
+MOST_LABELLED_BARS = 10
 
 
 @dataclass(frozen=True)
@@ -36,16 +36,10 @@ class Series:
 
 def band(name: str, spans: Sequence[tuple[float, float | None, float | None]]) -> Series:
     """The area between (x, low, high) triples. A lone triple is drawn as a stroke."""
-    runs: list[list[tuple[float, float, float]]] = [[]]
-    for x, low, high in spans:
-        if low is None or high is None:
-            runs.append([])
-        else:
-            runs[-1].append((x, low, high))
     outline: list[Point] = []
-    for run in filter(None, runs):
+    for _, members in groupby(spans, lambda span: None in span):
+        run = list(members)
         outline += [(x, high) for x, _, high in run] + [(x, low) for x, low, _ in reversed(run)]
-        outline.append((run[0][0], None))
     return Series(name, outline, "band")
 
 
@@ -61,120 +55,108 @@ def line_chart(
     x_ticks: Mapping[float, str] | None = None,
     x_format: Format = "{:g}".format,
     y_format: Format = "{:g}".format,
-    width: int = WIDTH,
 ) -> Markup:
     """Up to eight lines differ in both colour and dash. Without any point, the result is empty."""
-    drawn = [one for one in series if any(y is not None for _, y in one.points)]
-    if not drawn:
+    known = [(x, y) for one in series for x, y in one.points if y is not None]
+    if not known:
         return Markup()
-    heights = [y for one in drawn for _, y in one.points if y is not None] + [0] * from_zero
-    chart = pygal.XY(
-        **_layout(x_title, y_title, y_range or heights, y_format, width),
-        xrange=x_range,
-        x_value_formatter=x_format,
-        allow_interruptions=True,
-    )
-    if x_ticks:
-        chart.x_labels = [{"value": x, "label": label} for x, label in x_ticks.items()]
-    styles, lines = [], 0
-    for one in drawn:
-        has_dots, is_stroked = one.kind.startswith("dot"), one.kind != "dots"
-        chart.add("", list(one.points), show_dots=has_dots, dots_size=2.6, stroke=is_stroked)
-        lines += one.kind.endswith("line")
-        styles.append(one.kind if one.kind in ("reference", "band") else f"ink-{(lines - 1) % 8}")
-    return _drawing(chart, description, [one.name for one in drawn], styles)
+    xs, ys = zip(*known, strict=True)
+    left, right = x_range or (min(xs), max(xs))
+    ticks = x_ticks or {x: x_format(x) for x in _round_ticks(left, right) if left <= x <= right}
+    heights = y_range or [*ys, *[0] * from_zero]
+    frame = _Frame((left, right), ticks, heights, y_format, x_title, y_title)
+    lines, inks = [], 0
+    for one in series:
+        inks += one.kind.endswith("line")
+        runs = [
+            [(frame.x(x), frame.y(y), x, y) for x, y in run if y is not None]
+            for is_gap, run in groupby(one.points, lambda point: point[1] is None)
+            if not is_gap
+        ]
+        dots = [point for run in runs for point in run] if one.kind.startswith("dot") else []
+        line = {
+            "name": one.name,
+            "style": one.kind if one.kind in ("reference", "band") else f"ink-{(inks - 1) % 8}",
+            "paths": []
+            if one.kind == "dots"
+            else [" ".join(f"{p[0]},{p[1]}" for p in r) for r in runs],
+            "dots": [(a, b, f"{x_format(x)}: {y_format(y)}") for a, b, x, y in dots],
+        }
+        lines += [line] if runs else []
+    return frame.drawn(description, lines=lines, bars=[])
 
 
 def bar_chart(
     description: str,
     labels: Sequence[str],
-    series: Mapping[str, Sequence[float | None]],
+    heights: Sequence[float | None],
     *,
     x_title: str | None = None,
     y_title: str | None = None,
     y_format: Format = "{:g}".format,
-    label_every: int = 1,
-    width: int = WIDTH,
 ) -> Markup:
-    """Several series stand side by side. Without any height, the result is empty."""
-    if not (extent := [height for heights in series.values() for height in heights if height]):
+    """Few bars each carry their height. Without any height, the result is empty."""
+    if not (extent := list(filter(None, heights))):
         return Markup()
-    chart = pygal.Bar(
-        **_layout(x_title, y_title, [0, *extent], y_format, width),
-        x_labels=list(labels),
-        x_labels_major_every=label_every,
-        show_minor_x_labels=False,
-    )
-    for heights in series.values():
-        chart.add("", list(heights))
-    return _drawing(chart, description, list(series), [f"ink-{n % 8}" for n in range(len(series))])
+    is_few = len(labels) <= MOST_LABELLED_BARS
+    ticks = dict(list(enumerate(labels))[:: 1 if is_few else len(labels) // MOST_STEPS + 1])
+    span = (-0.5, len(labels) - 0.5)
+    frame = _Frame(span, ticks, [0, 1.08 * max(extent)], y_format, x_title, y_title)
+    bars = [
+        {
+            "left": frame.x(place - 0.4),
+            "right": frame.x(place + 0.4),
+            "top": frame.y(height),
+            "label": label,
+            "text": y_format(height),
+        }
+        for place, (label, height) in enumerate(zip(labels, heights, strict=True))
+        if height is not None
+    ]
+    return frame.drawn(description, lines=[], bars=bars, shows_heights=is_few)
+
+
+class _Frame:
+    """The axes, and the places of points between them."""
+
+    def __init__(
+        self,
+        x_range: Range,
+        x_ticks: Mapping[Any, str],
+        heights: Sequence[float],
+        y_format: Format,
+        x_title: str | None,
+        y_title: str | None,
+    ) -> None:
+        self.x_range, self.x_ticks, self.x_title, self.y_title = x_range, x_ticks, x_title, y_title
+        self.y_ticks = {y: y_format(y) for y in _round_ticks(min(heights), max(heights))}
+        self.y_range = min(self.y_ticks), max(self.y_ticks)
+        self.left = LETTER * (1 + max(map(len, self.y_ticks.values()))) + LINE * bool(y_title)
+        self.right, self.top = WIDTH - MARGIN, MARGIN
+        self.bottom = HEIGHT - LINE * (1 + bool(x_title))
+
+    def x(self, value: float) -> float:
+        return _scaled(value, self.x_range, self.left, self.right)
+
+    def y(self, value: float) -> float:
+        return _scaled(value, self.y_range, self.bottom, self.top)
+
+    def drawn(self, description: str, **marks: Any) -> Markup:
+        size = {"width": WIDTH, "height": HEIGHT}
+        return Markup(
+            render_page("chart.html", frame=self, description=description, **size, **marks)
+        )
+
+
+def _scaled(value: float, extent: Range, start: float, end: float) -> float:
+    low, high = extent
+    return round(start + (end - start) * (value - low) / (high - low or 1), 1)
 
 
 def _round_ticks(low: float, high: float) -> list[float]:
-    """Multiples of 1, 2 or 5 that enclose the range. pygal's own stop short, at steps like 0.8."""
+    """Multiples of 1, 2 or 5 that enclose the range."""
     least = (high - low or abs(high) or 1) / MOST_STEPS
     unit = 10 ** math.floor(math.log10(least))
     step = next(unit * factor for factor in (1, 2, 5, 10) if unit * factor >= least * (1 - 1e-9))
     first, last = math.floor(round(low / step, 6)), math.ceil(round(high / step, 6))
     return [round(step * n, 12) for n in range(first, max(last, first + 1) + 1)]
-
-
-def _layout(
-    x_title: str | None, y_title: str | None, heights: Sequence[float], y_format: Format, width: int
-) -> dict[str, Any]:
-    ticks = _round_ticks(min(heights), max(heights))
-    return {
-        "range": (ticks[0], ticks[-1]),
-        "y_labels": ticks,
-        "width": width,
-        "height": HEIGHT,
-        "margin": 8,
-        "margin_right": 22,
-        "spacing": 6,
-        "x_title": x_title,
-        "y_title": y_title,
-        "value_formatter": y_format,
-        "min_scale": 3,
-        "max_scale": 6,
-        "truncate_label": -1,
-        "show_legend": False,
-        "style": STYLE,
-        "css": [],
-        "js": [],
-    }
-
-
-def _drawing(chart: Any, description: str, names: Sequence[str], styles: Sequence[str]) -> Markup:
-    drawing = chart.render_tree()
-    [graph] = drawing.findall("g")
-    _simplify(graph, styles)
-    keys = [
-        Markup(
-            '<span><svg viewBox="0 0 26 8" class="{}"><path d="M0 4h26"/></svg>{}</span>'
-        ).format(style, name)
-        for name, style in zip(names, styles, strict=True)
-        if name
-    ]
-    return Markup(
-        '<svg class="chart" viewBox="{}" role="img" aria-label="{}">{}</svg>'
-        '<div class="legend">{}</div>'
-    ).format(
-        drawing.get("viewBox"),
-        description,
-        Markup(ElementTree.tostring(graph, encoding="unicode")),
-        Markup().join(keys) if len(keys) > 1 else "",
-    )
-
-
-def _simplify(element: ElementTree.Element, styles: Sequence[str]) -> None:
-    """Drop what only pygal's script uses, and turn its values into the browser's own tooltips."""
-    for child in list(element):
-        classes = child.get("class", "").split()
-        if child.tag == "desc" and classes == ["value"]:
-            child.tag, child.attrib = "title", {}
-        elif child.tag in ("desc", "title") or {"background", "tooltip-overlay"} & set(classes):
-            element.remove(child)
-        else:
-            if "series" in classes:
-                child.set("class", styles[int(classes[1].removeprefix("serie-"))])
-            _simplify(child, styles)

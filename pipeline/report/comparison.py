@@ -37,6 +37,13 @@ class Sides:
     after: Sequence[DayTotals]
     others: Sequence[DayTotals] = ()
 
+    def like_for_like(self) -> "Sides":
+        """Weekends have a crowd of their own, so they stand against weekends if there are any."""
+        kinds = {day.day.weekday() > 4 for day in self.after}
+        alike = [day for day in self.before if (day.day.weekday() > 4) in kinds]
+        unlike = [day for day in self.before if (day.day.weekday() > 4) not in kinds]
+        return Sides(alike, self.after, [*self.others, *unlike]) if len(alike) > 1 else self
+
     def where(self, is_fit: Callable[[DayTotals], object]) -> "Sides":
         return Sides(*(list(filter(is_fit, days)) for days in vars(self).values()))
 
@@ -167,10 +174,7 @@ class Comparison:
         return list(filter(has_moved, tracer.changed(least)))
 
     def _tracer(self, sides: Sides) -> Tracer | None:
-        """Weekends have a crowd of their own, so like days are compared if there are any."""
-        kinds = {day.day.weekday() > 4 for day in sides.after}
-        alike = [day for day in sides.before if (day.day.weekday() > 4) in kinds]
-        days = [*(alike or sides.before), *sides.after]
+        days = [*sides.before, *sides.after]
         if self.hours < 24 or not (cells := self._read_cells([day.day for day in days])):
             return None
         deflation = self._added(days).design_effect / np.mean([day.sampled_share for day in days])

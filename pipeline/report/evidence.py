@@ -94,7 +94,7 @@ class Evidence:
         compared = {day.day for day in (*before, *self.days)}
         others = [day for day in self.all_days if day.day not in compared]
         whole = Sides(before, self.days, others).where(self._is_whole)
-        return Sides(whole.before or before, whole.after or self.days, whole.others)
+        return Sides(whole.before or before, whole.after or self.days, whole.others).like_for_like()
 
     @cached_property
     def hours_compared(self) -> int:

@@ -20,10 +20,8 @@ REJECTED_SHARE = 0.01
 OPEN_SHARE = 0.02
 SMALLEST_WAVE = 30
 CROWDING_SHARE = 0.2
-HOLES = (
-    *("missing_server", "missing_hours", "outage", "rejects"),
-    *("refused_log", "masked_copy", "untracked_goal"),
-)
+LOG_HOLES = ("missing_server", "missing_hours", "rejects", "refused_log", "masked_copy")
+HOLES = (*LOG_HOLES, "outage", "untracked_goal")
 """The kinds of fault that make a day's counts wrong."""
 
 
@@ -135,8 +133,12 @@ def _missing_servers(
 
     def is_made_up_for(server: str, run: slice) -> bool:
         """By logs that are otherwise silent then: the hours came late, or the log was renamed."""
-        logs = today.requests_by_server.items()
-        unusual = sum(sum(counts[run]) for name, counts in logs if not _expected(past(name), run))
+        unusual = sum(
+            counts[hour]
+            for name, counts in today.requests_by_server.items()
+            for hour in range(run.start, run.stop)
+            if not _expected(past(name), slice(hour, hour + 1))
+        )
         return unusual >= _expected(past(server), run) / 2
 
     for server in sorted({server for day in recent for server in day.requests_by_server}):

@@ -17,6 +17,7 @@ FILTERS = (
     wording.count,
     wording.counted,
     wording.percent,
+    wording.rate,
     wording.decimal,
     wording.signed,
     wording.times,

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -62,7 +62,11 @@ class DayTotals:
     bots: dict[str, int]
     goals: dict[str, GoalTotals]
     people: int | None = None
+    repeated: int = 0
+    filtered: int = 0
     rejected: int = 0
+    rejected_nearby: int = 0
+    """Unreadable lines that are stored with the day, but come before or after it."""
     rejects: list[Row] = field(default_factory=list)
     server_errors_by_hour: list[int] = field(default_factory=lambda: [0] * 24)
     busiest_address_share: float = 0.0
@@ -76,6 +80,10 @@ class DayTotals:
     def from_json(cls, day: date, stored: Row) -> "DayTotals":
         goals = {name: GoalTotals(**totals) for name, totals in stored["goals"].items()}
         return cls(day, **stored | {"goals": goals})
+
+    def to_json(self) -> Row:
+        stored = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "day"}
+        return stored | {"goals": {name: vars(totals) for name, totals in self.goals.items()}}
 
     def goal(self, name: str) -> GoalTotals:
         """Empty for a goal that was set after the day had expired."""
@@ -92,6 +100,10 @@ class DayTotals:
     @property
     def requests(self) -> int:
         return sum(self.requests_by_kind.values())
+
+    @property
+    def lines(self) -> int:
+        return self.requests + self.repeated + self.filtered + self.rejected
 
     @property
     def bot_sessions(self) -> int:

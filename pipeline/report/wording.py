@@ -45,6 +45,11 @@ def percent(share: float | None, digits: int = 1) -> str:
     return f"{100 * share:.1g}%" if 1e-6 < share < 0.01 / 10**digits else f"{share:.{digits}%}"
 
 
+def rate(share: float | None) -> str:
+    """A rare goal's needs a further digit."""
+    return percent(share, 2 if share and share < 0.03 else 1)
+
+
 def decimal(value: float | None, digits: int = 3) -> str:
     return UNKNOWN if value is None else f"{value:.{digits}f}"
 

@@ -1,7 +1,6 @@
 """Boiling a day down to totals. Those of each goal are exact; a busy day's lists are estimates."""
 
 from collections import Counter, defaultdict
-from dataclasses import asdict
 from typing import Any
 
 from pipeline.attributes.choice import bins_of
@@ -13,6 +12,7 @@ from pipeline.report.totals import FEWEST_VISITORS, DayTotals, GoalTotals, Row
 
 SAMPLED_VISITS = 50_000
 SMALLEST_SHARE = 0.005
+MOST_REJECTS = 5
 # The calendar's would "explain" any change between days, and history drifts in a young warehouse.
 LEFT_OUT = {
     "weekend",
@@ -38,7 +38,6 @@ def total_day(job: Job) -> None:
     lists = sample | {"scale": 1 / share, "fewest_visitors": job.facts["fewest_visitors"]}
     ignored = {attribute_name(name.removeprefix(PREFIX)) for name in job.settings.model.ignore}
     job.keep("marts/landing_items", left_out=[*LEFT_OUT, *bins_of(job.settings)], **sample)
-    rejects = job.select("marts/reject_totals").to_pylist() if job.days("rejects") else []
     failed = rows_in(job.files("checks"), passed=False)
     goals = _goals(job, sample, failed)
     totals = DayTotals(
@@ -49,8 +48,7 @@ def total_day(job: Job) -> None:
         visits=visits[None],
         bots={reason: count for reason, count in visits.most_common() if reason},
         goals=goals,
-        rejected=max((row.pop("all_lines") for row in rejects), default=0),
-        rejects=rejects,
+        **_rejects(job),
         failed_checks=[
             {name: row[name] for name in ("table_name", "expectation", "detail")}
             for row in failed
@@ -60,7 +58,7 @@ def total_day(job: Job) -> None:
         pages=job.select("marts/page_totals", **lists).to_pylist(),
         sources=job.select("marts/source_totals", **lists).to_pylist(),
     )
-    job.write_json("totals.json", {k: v for k, v in asdict(totals).items() if k != "day"})
+    job.write_json("totals.json", totals.to_json())
     segments = job.select(
         "marts/segment_totals",
         **lists | {"fewest_visitors": FEWEST_VISITORS},
@@ -82,6 +80,22 @@ def _traffic(rows: list[Row]) -> dict[str, Any]:
         "requests_by_server": dict(sorted(servers.items())),
         "requests_by_kind": dict(kinds.most_common()),
         "server_errors_by_hour": errors,
+    }
+
+
+def _rejects(job: Job) -> dict[str, Any]:
+    if not job.days("rejects"):
+        return {}
+    from pipeline.ingest.parsing import LINE_BITS
+
+    rows = job.select("marts/reject_totals", line_limit=1 << LINE_BITS).to_pylist()
+    lines = sum(row["line_count"] for row in rows)
+    own = [row for row in rows if not row.pop("is_outside")]
+    rejected = sum(row["line_count"] for row in own)
+    return {
+        "rejected": rejected,
+        "rejected_nearby": lines - rejected,
+        "rejects": own[:MOST_REJECTS],
     }
 
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 HISTORY_DAYS = 21
 TOTALLED = (
-    *("traffic", "rejects", "sessions", "landings", "outcomes"),
+    *("requests", "rejects", "traffic", "sessions", "landings", "outcomes"),
     *("goal_days", "predictions", "metrics", "checks"),
 )
 

@@ -19,29 +19,25 @@ segments as (
     from landing_items
     semi join common_items using (attribute, name)
     group by session_id
-),
-
-scores as (
-    select
-        goal,
-        session_id,
-        probability
-    from predictions
 )
 
 select
     outcomes.day,
     outcomes.goal,
     coalesce(segments.items, []) as items,
-    count(*) * $scale as landings,
-    count(outcomes.reached) * $scale as labelled,
-    count(*) filter (where outcomes.reached) * $scale as reached,
-    round(coalesce(sum(outcomes.value), 0) * $scale, 4) as value,
-    round(coalesce(sum(scores.probability) filter (where outcomes.reached is not null), 0) * $scale, 4)
-        as expected
+    -- Seven digits take little room, and do not depend on the order of the sum.
+    (count(*) * $scale)::float as landings,
+    (count(outcomes.reached) * $scale)::float as labelled,
+    (count(*) filter (where outcomes.reached) * $scale)::float as reached,
+    (coalesce(sum(outcomes.value), 0) * $scale)::float as value,
+    round(coalesce(sum(predictions.probability), 0) * $scale, 3)::float as expected
 from outcomes
 left join segments on outcomes.session_id = segments.session_id
-left join scores on outcomes.session_id = scores.session_id and outcomes.goal = scores.goal
+left join predictions
+    on
+        outcomes.session_id = predictions.session_id
+        and outcomes.goal = predictions.goal
+        and outcomes.reached is not null
 where outcomes.visitor_id <= $last_visitor
 group by all
-order by goal, items;
+order by items, outcomes.goal;

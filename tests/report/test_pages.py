@@ -8,6 +8,8 @@ import pytest
 
 from pipeline.report.charts import Series, band, bar_chart, line_chart
 from pipeline.report.index import IndexDay, index_html
+from pipeline.report.pages import group_words
+from pipeline.report.wording import log_text
 from tests.support import Site, hit, last_hit
 
 CHROMIUM_FLAGS = [
@@ -50,14 +52,14 @@ def assert_sound(site):
 
 
 def test_pages_stand_alone_and_every_link_leads_somewhere(eventful):
-    assert len(pages_of(eventful)) == 11
+    assert len(pages_of(eventful)) == 14
     assert_sound(eventful)
 
 
 def test_log_text_stays_text(eventful):
     page = eventful.page("ordinary")
     assert "<b>xq7" not in page
-    assert f"with campaign source {eventful.awkward_tag}" in Parsed(page).text
+    assert eventful.awkward_tag in Parsed(page).text
     assert f"/ → /{eventful.awkward_tag}" in Parsed(page).text
 
 
@@ -66,7 +68,7 @@ def test_text_stays_text_inside_charts():
     lines = [Series(text, [(0, 0), (1, 1)]), Series(text, [(0, 1), (1, 0)], "dotted_line")]
     for chart in (
         line_chart(text, lines, x_title=text, x_ticks={0: text}, y_format=lambda _: text),
-        bar_chart(text, [text], {text: [1], "other": [2]}, y_title=text),
+        bar_chart(text, [text], [1], y_title=text),
     ):
         assert "em" not in Parsed(chart).tags
         assert text in Parsed(chart).text
@@ -76,7 +78,8 @@ def test_lines_and_bands_break_at_a_gap():
     heights = [1, 2, None, 3, 4]
     spans = [(x, y, y and y + 1) for x, y in enumerate(heights)]
     for series in (Series("", list(enumerate(heights))), band("", spans)):
-        assert line_chart("", [series]).count("line reactive") == 2
+        strokes = re.findall('<path d="M[^H"]*"', line_chart("", [series]))
+        assert len(strokes) == 2
 
 
 def test_the_page_and_the_json_give_the_warehouse_s_figures(eventful):
@@ -106,29 +109,76 @@ def test_the_page_and_the_json_give_the_warehouse_s_figures(eventful):
         assert title in text
 
 
+def test_weeks_and_months_add_up_their_days(eventful):
+    for name, first, last in (("2026-W10", "03-02", "03-08"), ("2026-03", "03-01", "03-31")):
+        report = json.loads((eventful.folder / f"reports/{name}.json").read_text())
+        days = f"day between '2026-{first}' and '2026-{last}'"
+        click = report["goals"]["click"]
+        assert [(click["landings"], click["reached"])] == eventful.rows(
+            f"select count(*), count_if(clicked) from landings where {days}"
+        )
+        referrers = {row["name"]: row["landings"] for row in report["sources"]["referrer"]}
+        assert referrers["google"] == eventful.value(
+            f"select count(*) from landings where a_referrer = 'google.com' and {days}"
+        )
+        assert {row["page"]: row["exits"] for row in report["pages"]} == dict(
+            eventful.rows(
+                f"select exit_page, count(*) from sessions where bot_reason is null and {days} "
+                "group by all"
+            )
+        )
+    assert "No. There is no data for 10 Mar. 6 Mar: The log" in report["answers"]["data"]
+
+
+def test_any_two_ranges_are_compared_and_bad_ones_refused(eventful, tmp_path):
+    site = Site(shutil.copytree(eventful.folder, tmp_path / "copy"))
+    ranges = "2026-03-02..2026-03-05", eventful.days["new mix"]
+    landings, rate, value = site.json("compare", *ranges)
+    assert (landings["before"], landings["after"], landings["verdict"]) == (4800, 1200, "noise")
+    assert (rate["verdict"], rate["causes"][0]["kind"], value["after"]) == ("up", "mix", None)
+    assert "(mix, " in site.call("compare", *ranges).stdout
+    assert "compare-2026-03-02.." in (site.folder / "reports/index.html").read_text()
+    assert_sound(site)
+    for message, arguments in {
+        "overlap": (ranges[0], "2026-03-05"),
+        "is no range of days": (ranges[0], "last week"),
+        "ends before": (ranges[0], "2026-03-09..2026-03-08"),
+        "No day of 2025": (ranges[0], "2025-01-01"),
+        "There is no goal": (*ranges, "--goal", "buy"),
+    }.items():
+        assert message in site.call("compare", *arguments, status=2).stderr
+
+
+def test_log_text_neither_stretches_nor_turns_a_sentence():
+    assert len(group_words([f"campaign={'x' * 110}"])) < 100
+    assert log_text("/שלום") == "\u2066/שלום\u2069"
+
+
 def test_the_index_shows_each_day_s_state_and_a_gap_for_the_missing_one(eventful):
     index = eventful.page()
     assert "9 complete, 1 missing, 1 provisional" in Parsed(index).text
     assert f"{eventful.days['no logs']}.html" not in index
     assert "The log “logs/south.log” is missing." in Parsed(index).text
     volume = index[index.index('aria-label="Landings by day"') :].partition("</svg>")[0]
-    assert volume.count("line reactive") == 1
     assert volume.count("<circle") == 9
 
 
 def test_the_index_says_why_a_day_failed_and_keeps_one_row_for_a_run_of_missing_days():
     days = [IndexDay(date(2026, 3, n), "missing", "no requests", None) for n in (1, 2, 3)]
-    days.append(IndexDay(date(2026, 3, 4), "failed", "<em>sessions</em> failed its checks", None))
+    old = {"landings": 7777, "answers": {"data": "Yes."}}
+    days.append(IndexDay(date(2026, 3, 4), "failed", "<em>sessions</em> failed its checks", old))
     page = Parsed(index_html(days, ""))
     assert "1 day failed to build. <em>sessions</em> failed its checks" in page.text
-    assert "1–3 Mar" in page.text
-    assert page.links == ["data:,"]
+    assert "1 to 3 Mar" in page.text
+    assert "is out of date" in page.text
+    assert "7,777" not in page.text
+    assert "Yes." not in page.text
 
 
 def test_reports_are_rewritten_to_the_same_bytes_and_else_left_alone(eventful, tmp_path):
     copy = Site(shutil.copytree(eventful.folder, tmp_path / "copy"))
     shutil.rmtree(copy.folder / "reports")
-    shutil.rmtree(copy.folder / "warehouse/day_summary")
+    shutil.rmtree(copy.folder / "warehouse/versions/totals")
     copy.call("run")
     for original in (eventful.folder / "reports").glob("[!.]*"):
         assert (copy.folder / "reports" / original.name).read_bytes() == original.read_bytes()
@@ -153,7 +203,7 @@ def test_odd_days_are_described_and_a_settled_day_stops_being_provisional(site):
     site.write("access-2026-03-12.log", last_hit("2026-03-12"))
     site.call("run")
     assert "provisional</span>" not in (site.folder / "reports/2026-03-11.html").read_text()
-    assert "No landing led to a click" in (site.folder / "reports/2026-03-11.html").read_text()
+    assert "too quiet to tell" in answers(11)["data"]
     assert "could not be judged" in answers(12)["model"]
     assert "2 complete, 1 provisional" in (site.folder / "reports/index.html").read_text()
     assert_sound(site)
@@ -169,15 +219,24 @@ def test_the_first_minutes_of_a_day_are_compared_with_nothing(site):
     assert_sound(site)
 
 
-def test_an_expired_day_keeps_its_report_and_is_left_out_of_later_pools(site):
-    site.configure("[privacy]\nretention_days = 60")
-    old, new = (str(date.today() - timedelta(days=age)) for age in (90, 2))
+def test_an_expired_day_keeps_its_totals_and_its_report_but_nothing_of_one_visit(site):
+    old, new = (str(date.today() - timedelta(days=age)) for age in (40, 2))
     for day in (old, new):
-        lines = [hit(ip=f"192.0.2.{n}", day=day) for n in (1, 2, 3)]
+        lines = [hit(page="/oolong", ip=f"192.0.2.{n}", day=day) for n in (1, 2, 3)]
+        lone = {"ip": "192.0.2.9", "day": day, "referrer": f"https://lone{day}.example/"}
+        lines += [hit(f"11:00:{n}0", f"/lone{day}-{n % 2}", **lone) for n in range(6)]
         site.write(f"access-{day}.log", *lines, last_hit(day))
-        site.call("run")
+    site.call("run")
+    assert f"/lone{old}" in (site.folder / f"reports/{old}.html").read_text()
+    site.configure("[privacy]\nretention_days = 30")
+    site.call("run")
+    assert "/oolong" in (site.folder / f"reports/{old}.html").read_text()
+    kept = [*site.folder.glob("reports/*"), *site.folder.glob("warehouse/versions/*totals/*")]
+    assert [path.name for path in kept if f"lone{old}".encode() in path.read_bytes()] == []
+    [landings, *_] = site.json("compare", old, new)
+    assert (landings["before"], landings["after"]) == (4, 4)
     report = json.loads((site.folder / f"reports/{new}.json").read_text())
-    assert (report["previous_day"], report["basis"]["first_day"]) == (old, new)
+    assert report["previous_day"] == old
     index = Parsed((site.folder / "reports/index.html").read_text())
     assert "1 expired" in index.text
     assert f"{old}.html" in index.links

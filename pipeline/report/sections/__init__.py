@@ -22,7 +22,14 @@ class Section(NamedTuple):
 
 
 DAY: tuple[Kind, ...] = ("day",)
-SCORES = {"metrics": 0, "comparisons": 0, "curves": 0, "outcomes": 21, "predictions": 21}
+SCORES = {
+    "metrics": 0,
+    "comparisons": 0,
+    "curves": 0,
+    "visit_metrics": 0,
+    "outcomes": 21,
+    "predictions": 21,
+}
 NEXT_PAGES = {f"next_page_{name}": 0 for name in ("paths", "exits", "rules", "metrics")}
 FINDINGS = {"day_summary.json": 21, "kept_landings": 21, "landings": 0, "predictions": 0}
 

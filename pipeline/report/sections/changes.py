@@ -8,8 +8,9 @@ from pipeline.report.causes import Cause
 from pipeline.report.charts import bar_chart
 from pipeline.report.comparison import Change
 from pipeline.report.evidence import Evidence, Row
-from pipeline.report.faults import Fault
+from pipeline.report.faults import LOG_HOLES, Fault
 from pipeline.report.pages import group_words
+from pipeline.report.totals import GoalTotals
 from pipeline.report.wording import (
     capitalised,
     compact,
@@ -19,16 +20,16 @@ from pipeline.report.wording import (
     listed,
     money,
     percent,
+    rate,
     short_day,
 )
 
 FIGURES: dict[str, Callable[[float | None], str]] = {
     "landings": count,
-    "rate": percent,
+    "rate": rate,
     "value": money,
 }
 LARGE_PART = 0.3
-MOST_LABELS = 7
 
 
 def build(evidence: Evidence) -> Row:
@@ -73,7 +74,8 @@ def _answer(
         elif change.verdict == "noise":
             steady.append(name)
     has_moved = any(change.moved for *_, change in told)
-    if has_moved and evidence.has_holes and not outages:
+    compared = (fault for day in evidence.sides.after for fault in evidence.faults[day.day])
+    if has_moved and any(fault.kind in LOG_HOLES for fault in compared):
         yield "Look at the data first: its holes can move these figures."
     if has_moved or outages or any(causes):
         return
@@ -128,7 +130,7 @@ def _in_words(goal: str, cause: Cause, change: Change) -> Fault:
     return Fault(
         "behaviour",
         f"{capitalised(who)} became {'more' if cause.effect > 0 else 'less'} likely to "
-        f"{goal_verb(goal)}: {percent(cause.after)}, against {percent(cause.before)}.",
+        f"{goal_verb(goal)}: {rate(cause.after)}, against {rate(cause.before)}.",
         f"They made {percent(cause.landings_share, 0)} of the landings. {detail}".strip(),
     )
 
@@ -155,20 +157,13 @@ def _charts(evidence: Evidence) -> dict[str, Markup]:
     """A period's landings and each goal's rate, day by day."""
     if len(evidence.days) < 2:
         return {}
-    known, days = {day.day: day for day in evidence.days}, evidence.period.days
+    days, first = evidence.period.days, evidence.goals[0]
     labels = [f"{day:%a}" if evidence.period.kind == "week" else short_day(day) for day in days]
-
-    def chart(title: str, goal: str, figure: str, show: Callable[[float], str]) -> Markup:
-        goals = [known[day].goal(goal) if day in known else None for day in days]
-        is_hidden = [not one or (one.untracked and figure == "rate") for one in goals]
-        heights = [
-            None if no else getattr(one, figure) for one, no in zip(goals, is_hidden, strict=True)
-        ]
-        step = -(-len(days) // MOST_LABELS)
-        return bar_chart(title, labels, {title: heights}, y_format=show, label_every=step)
-
-    wanted = {"Landings": (evidence.goals[0], "landings", compact)} | {
-        f"{capitalised(goal_noun(goal))} rate": (goal, "rate", lambda share: f"{100 * share:.3g}%")
-        for goal in evidence.goals
-    }
-    return {title: chart(title, *how) for title, how in wanted.items()}
+    landings = {day.day: day.goal(first).landings for day in evidence.days}
+    heights = list(map(landings.get, days))
+    charts = {"Landings": bar_chart("Landings", labels, heights, y_format=compact)}
+    for goal in evidence.goals:
+        title = f"{capitalised(goal_noun(goal))} rate"
+        rates = {day.day: GoalTotals.added([day.goal(goal)]).rate for day in evidence.days}
+        charts[title] = bar_chart(title, labels, list(map(rates.get, days)), y_format=percent)
+    return charts

@@ -1,6 +1,6 @@
 """Is the data whole? The faults found, and the traffic from lines to clicks."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date
 from statistics import median
@@ -18,7 +18,7 @@ from pipeline.settings.goals import CLICK
 MOST_SERVERS = 12
 MOST_TITLES = 4
 STAGES: dict[str, Callable[[DayTotals], int]] = {
-    "lines": lambda day: day.requests + day.rejected,
+    "lines": lambda day: day.lines,
     "requests": lambda day: day.requests,
     "pageviews": lambda day: day.requests_by_kind.get("pageview", 0),
     "sessions": lambda day: day.visits + day.bot_sessions,
@@ -42,7 +42,7 @@ def build(evidence: Evidence) -> Row:
         "faults": faults,
         "has_holes": evidence.has_holes,
         "traffic": traffic,
-        "answers": {"data": [" ".join(_answer(evidence, faults, traffic))]},
+        "answers": {"data": [" ".join(_answer(evidence, faults))]},
         "charts": {"hours": _hours_chart(evidence, traffic)} if is_day else {},
     }
 
@@ -58,7 +58,7 @@ def _faults(evidence: Evidence) -> list[Fault]:
     return [replace(one, title=f"{spans(days)}: {one.title}") for one, days in alike.values()]
 
 
-def _answer(evidence: Evidence, faults: Sequence[Fault], traffic: Row) -> Iterator[str]:
+def _answer(evidence: Evidence, faults: Sequence[Fault]) -> Iterator[str]:
     first, last, period = evidence.days[0], evidence.days[-1], evidence.period
     first_hour = next((hour for hour, n in enumerate(first.requests_by_hour) if n), 0)
     if evidence.has_holes:
@@ -83,19 +83,30 @@ def _answer(evidence: Evidence, faults: Sequence[Fault], traffic: Row) -> Iterat
     yield from (fault.title for fault in faults[:MOST_TITLES])
     if len(faults) > MOST_TITLES:
         yield f"{counted(len(faults) - MOST_TITLES, 'more is', 'more are')} listed below."
-    kinds = {fault.kind for fault in faults}
-    if "rejects" not in kinds:
-        stored, rejected = traffic["funnel"]["requests"].count, traffic["rejected"]
-        unread = f"{counted(rejected, 'line')} could not be read" if rejected else ""
-        passed = "" if "failed_check" in kinds else "every check passed"
-        yield (
-            listed(
-                [*filter(None, [f"{count(stored)} requests and events are stored", unread, passed])]
-            )
-            + "."
-        )
+    yield from _lines(evidence.days, {fault.kind for fault in faults})
     if period.kind == "day" and (day := evidence.previous_day) and day < period.first - ONE_DAY:
         yield f"The last earlier day with data is {short_day(day)}."
+
+
+def _lines(days: Sequence[DayTotals], faults: Collection[str]) -> Iterator[str]:
+    def total(name: str) -> int:
+        return sum(getattr(day, name) for day in days)
+
+    fates = {
+        "requests": "were kept",
+        "repeated": "repeated others",
+        "filtered": "were of no use or filtered out",
+        "rejected": "could not be read",
+    }
+    told = [f"{count(total(name))} {fate}" for name, fate in fates.items() if total(name)]
+    if len(told) > 1:
+        yield f"Of {count(total('lines'))} lines, {listed(told)}."
+    elif "refused_log" not in faults:
+        yield f"Every line was kept ({count(total('lines'))})."
+    if nearby := total("rejected_nearby"):
+        yield f"{counted(nearby, 'line')} just before or after a day's own could not be read."
+    if "failed_check" not in faults and "untracked_goal" not in faults:
+        yield "Every check passed."
 
 
 def _traffic(evidence: Evidence) -> Row:

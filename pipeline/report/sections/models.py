@@ -78,6 +78,7 @@ def build(evidence: Evidence) -> Row:
         **{key: getattr(click, key) for key in ("auc", "pooled_ranking", "curves", "misses")},
         "metrics": metrics,
         "comparisons": evidence.rows("comparisons"),
+        "visit_metrics": evidence.rows("visit_metrics"),
         "models": {
             goal: vars(models[goal]) | {"answer": " ".join(answers[goal])} for goal in models
         },
@@ -263,7 +264,7 @@ def _charts(curves: dict[str, Curves]) -> dict[str, Markup]:
         "lift": bar_chart(
             "Lift in each tenth of the landings, by score",
             [f"{decile:g}" for decile, _ in champion["lift"]],
-            {"Champion": [lift for _, lift in champion["lift"]]},
+            [lift for _, lift in champion["lift"]],
             x_title="Tenth, highest scores first",
             y_title="Lift",
             y_format="{:.2g}×".format,
