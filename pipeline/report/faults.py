@@ -70,11 +70,11 @@ def is_too_quiet(day: DayTotals) -> bool:
 
 
 def noted_fault(note: Row) -> Fault:
-    file = log_text(note["file"])
+    file, detail = log_text(note["file"]), f"{note['file']} {note['reason']}"
     if note["kind"] == "masked_copy":
         title = f"The log “{file}” looks like a copy with masked addresses, so visits count twice."
-        return Fault("masked_copy", title, note["reason"])
-    return Fault("refused_log", f"The log “{file}” could not be read.", note["reason"])
+        return Fault("masked_copy", title, detail)
+    return Fault("refused_log", f"The log “{file}” could not be read.", detail)
 
 
 def hours_due(today: DayTotals, is_provisional: bool, zone: tzinfo) -> list[int]:

@@ -12,14 +12,14 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-STANDARD_ERRORS = 2.5
+STANDARD_ERRORS = 2.7
 """A comparison tests three figures, and under one in twenty may cross the line by chance."""
 SCATTERS = np.geomspace(1, 8, 10)
 """In multiples of a figure's least scatter. Days that differ by more have really changed."""
-WEEKDAY_EFFECT, WEEKEND_EFFECT = 3, 7
+WEEKDAY_EFFECT, WEEKEND_EFFECT = 2, 7
 """Their likely sizes, in the same unit, before the days have shown them."""
-CLIP, CLIPPED_VARIANCE = 2, 0.92
-"""Huber's scale: a normal residual that is clipped at 2 has this variance."""
+CLIP, CLIPPED_VARIANCE = 1.25, 0.662
+"""Huber's scale: a normal residual that is clipped there has this variance."""
 ODD_DAY = 3
 
 Verdict = Literal["unknown", "noise", "up", "down"]
@@ -108,11 +108,13 @@ class _Fit:
     def scatter(self) -> tuple[float, np.ndarray]:
         """The least scatter that the days bear out, and which of them it does not cover."""
         has_company = self.design @ self.design.sum(axis=0) > 1
+        # One odd day proves no scatter.
+        allowed = CLIPPED_VARIANCE * has_company.sum() + CLIP**2
         for scatter in SCATTERS:
             leftover = self._leftover(scatter)
             errors = np.sqrt(np.where(has_company, leftover.diagonal(), np.inf))
             residuals = np.abs(leftover @ self.values) / errors
-            if np.square(residuals.clip(0, CLIP)).sum() <= CLIPPED_VARIANCE * has_company.sum():
+            if np.square(residuals.clip(0, CLIP)).sum() <= allowed:
                 break
         # Few days may well hide a larger scatter.
         days, levels = self.design.shape

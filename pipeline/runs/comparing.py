@@ -45,6 +45,7 @@ def compare_ranges(
         provisional_days=[day for day in days if calendar.is_provisional(day, settings)],
         next_day=next((day for day in built if day > after.last), None),
         fewest_visitors=fewest_visitors(settings),
+        notes={day: calendar.record.notes_on(day) for day in days},
         chosen_baseline=before,
     )
     report, name = Report(evidence), f"compare-{before.name}_with_{after.name}"

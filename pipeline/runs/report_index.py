@@ -1,6 +1,7 @@
 """Keeping reports/index.html in step with the days."""
 
 import json
+from dataclasses import asdict
 from datetime import date
 from typing import Any
 
@@ -28,7 +29,8 @@ def write_index(planner: Planner) -> None:
         if (file := planner.file(Output(outputs_of(kind)[2]), day))
     }
     others = sorted(n for n in reports.names() if n.startswith(OTHER_PAGES) and n.endswith(".html"))
-    signature = xxhash.xxh3_128_hexdigest(repr((statuses, files, others)).encode())
+    notes = [asdict(note) for note in planner.calendar.record.notes]
+    signature = xxhash.xxh3_128_hexdigest(repr((statuses, files, others, notes)).encode())
     if signature.encode() in (reports.read(INDEX_KEY) or b""):
         return
     from pipeline.report.index import IndexDay, index_html
@@ -41,4 +43,4 @@ def write_index(planner: Planner) -> None:
         IndexDay(one.day, one.state, one.reason, headlines.get(Period.around(one.day, "day")))
         for one in statuses
     ]
-    reports.write(INDEX_KEY, index_html(days, signature, headlines, others).encode())
+    reports.write(INDEX_KEY, index_html(days, signature, headlines, others, notes).encode())

@@ -49,6 +49,7 @@ def total_day(job: Job) -> None:
         bots={reason: count for reason, count in visits.most_common() if reason},
         goals=goals,
         **_rejects(job),
+        **{fate: job.facts["lines"][fate] for fate in ("repeated", "filtered")},
         failed_checks=[
             {name: row[name] for name in ("table_name", "expectation", "detail")}
             for row in failed

@@ -25,6 +25,7 @@ def write_report(job: Job, kind: Kind, page: str, figures: str, headline: str) -
             select=job.select,
             provisional_days=list(map(date.fromisoformat, facts["provisional_days"])),
             next_day=facts["next_day"] and date.fromisoformat(facts["next_day"]),
+            notes={date.fromisoformat(day): notes for day, notes in facts["notes"].items()},
             fewest_visitors=facts["fewest_visitors"],
         )
     )

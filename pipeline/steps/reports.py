@@ -30,7 +30,11 @@ def _totals_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
     return Needs(
         inputs={name: [day] for name in TOTALLED},
         sections=("attributes", "model", "timezone"),
-        facts={"fewest_visitors": fewest_visitors(settings), "goals": settings.goal_names},
+        facts={
+            "fewest_visitors": fewest_visitors(settings),
+            "goals": settings.goal_names,
+            "lines": calendar.record.lines_on(day),
+        },
     )
 
 
@@ -53,6 +57,7 @@ def _report_needs(kind: Kind, settings: Settings, calendar: Calendar, day: date)
             "provisional_days": [
                 str(one) for one in days if calendar.is_provisional(one, settings)
             ],
+            "notes": {str(one): calendar.record.notes_on(one) for one in days},
             "next_day": str(later[0]) if later else None,
             "fewest_visitors": fewest_visitors(settings),
         },

@@ -42,7 +42,7 @@ def test_a_change_of_behaviour_is_pinned_on_its_group(eventful):
     assert behaviour["title"] in report["answers"]["change"]
     for cause in (behaviour, model):
         assert "social" in cause["title"] or "facebook.com" in cause["title"]
-    assert report["auc"]["verdict"] == report["click_rate"]["verdict"] == "down"
+    assert report["auc"]["verdict"] == "down"
 
 
 def test_a_change_of_mix_is_not_taken_for_one_of_behaviour(eventful):

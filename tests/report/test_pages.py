@@ -127,7 +127,18 @@ def test_weeks_and_months_add_up_their_days(eventful):
                 "group by all"
             )
         )
-    assert "No. There is no data for 10 Mar. 6 Mar: The log" in report["answers"]["data"]
+    assert report["answers"]["data"].startswith("No. There is no data for 10 Mar.")
+    assert report["faults"][0]["title"] == "6 Mar: The log “logs/south.log” is missing."
+
+
+def test_a_refused_log_is_named_on_the_index_and_on_the_days_that_it_may_touch(site):
+    site.write("a.log", hit(), hit(day="2026-03-11"), last_hit("2026-03-12"))
+    site.call("run")
+    site.write("a-2026-03-11.log", "not a log\n" * 50)
+    site.call("run", status=1)
+    assert "a-2026-03-11.log” could not be read" in (site.folder / "reports/index.html").read_text()
+    report = json.loads((site.folder / "reports/2026-03-11.json").read_text())
+    assert report["answers"]["data"].startswith("No. The log “logs/a-2026-03-11.log” could not")
 
 
 def test_any_two_ranges_are_compared_and_bad_ones_refused(eventful, tmp_path):
@@ -231,7 +242,7 @@ def test_an_expired_day_keeps_its_totals_and_its_report_but_nothing_of_one_visit
     site.configure("[privacy]\nretention_days = 30")
     site.call("run")
     assert "/oolong" in (site.folder / f"reports/{old}.html").read_text()
-    kept = [*site.folder.glob("reports/*"), *site.folder.glob("warehouse/versions/*totals/*")]
+    kept = [*site.folder.glob("reports/[!.]*"), *site.folder.glob("warehouse/versions/*totals/*")]
     assert [path.name for path in kept if f"lone{old}".encode() in path.read_bytes()] == []
     [landings, *_] = site.json("compare", old, new)
     assert (landings["before"], landings["after"]) == (4, 4)
