@@ -5,7 +5,7 @@ import hashlib
 import os
 import re
 import stat
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from fnmatch import fnmatch
@@ -138,16 +138,16 @@ def unread_neighbours(project: Project, ledger: Ledger, files: Sequence[LogFile]
     return sorted(found)
 
 
-def names_matching(project: Project, pattern: str, names: Collection[str]) -> list[str]:
-    """Those that a file, folder or glob stands for, seen from here or else from the project."""
-    path = Path(pattern).expanduser()
-    places = [os.path.normpath(folder / path) for folder in (Path.cwd(), project.folder)]
-    for place in [pattern] if "://" in pattern else places:
-        wanted = _name_of(project, place).rstrip("/")
-        found = [name for name in names if f"{name}/".startswith(f"{wanted}/")]
-        if found := found or [name for name in names if fnmatch(name, wanted)]:
-            return found
-    return []
+def name_at(project: Project, folder: Path, pattern: str) -> str:
+    """A file, folder or glob as seen from the folder, spelled as the ledger spells names."""
+    if "://" not in pattern:
+        pattern = os.path.normpath(folder / Path(pattern).expanduser())
+    return _name_of(project, pattern).rstrip("/")
+
+
+def is_named_by(name: str, pattern: str) -> bool:
+    """It needs no file system, as the file may be gone."""
+    return f"{name}/".startswith(f"{pattern}/") or fnmatch(name, pattern.replace("**/", "*"))
 
 
 def _name_of(project: Project, location: str) -> str:

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import polars as pl
 
 from pipeline.errors import UsageError
-from pipeline.ingest.discovery import names_matching
+from pipeline.ingest.discovery import is_named_by, name_at
 from pipeline.ingest.doubles import comparing
 from pipeline.ingest.parts import drop_stretches, parts_on, rewrite, scan_part
 from pipeline.ingest.prefixes import keyed_number
@@ -27,7 +28,7 @@ class Choice:
 def choose(project: Project, ledger: Ledger, files: Sequence[str]) -> Choice:
     known, names = [seen.file for seen in ledger.sightings], set[str]()
     for file in files:
-        if not (found := names_matching(project, file, known)):
+        if not (found := _names_matching(project, file, known)):
             raise UsageError(f'{file} has not been read. See: clicksift sql "from files"')
         names.update(found)
     sightings = [ledger.sightings[name] for name in sorted(names)]
@@ -72,6 +73,17 @@ def forget(project: Project, ledger: Ledger, choice: Choice) -> int:
             comparison.settle(day)
     ledger.commit()
     return before - _request_count(ledger)
+
+
+def _names_matching(project: Project, file: str, known: list[str]) -> list[str]:
+    """As seen from here, or else from the project."""
+    for folder in (Path.cwd(), project.folder):
+        pattern = name_at(project, folder, file)
+        if pattern in known:
+            return [pattern]
+        if found := [name for name in known if is_named_by(name, pattern)]:
+            return found
+    return []
 
 
 def _leave_out(project: Project, ledger: Ledger, log: Log, sightings: list[Sighting]) -> None:

@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
@@ -245,12 +245,17 @@ def rewrite(
         ledger.drop_part(part)
     for part in (part for writer in writers.values() for part in writer.parts):
         ledger.parts.put(part)
+    count_accepted(ledger, change)
+    return change
+
+
+def count_accepted(ledger: Ledger, change: Mapping[int, int]) -> None:
+    """By stretch. A line whose row does not count is skipped."""
     for stretch_id, count in change.items():
         if count and (stretch := ledger.stretches.get(stretch_id)):
             stretch.accepted += count
             stretch.skipped -= count
             ledger.stretches.put(stretch)
-    return change
 
 
 def merge_small_parts(ledger: Ledger, day: date) -> None:

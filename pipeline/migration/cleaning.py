@@ -49,7 +49,6 @@ def cleaned_requests(rows: pl.DataFrame, key: bytes, kept: Collection[str] = ())
         properties=each("properties", partial(_properties, key=key)),
         visitor_id=_visitor_ids(rows, key),
         is_anonymous=_is_anonymous(rows, key),
-        source=pl.lit(0, pl.Int16),
     )
 
 

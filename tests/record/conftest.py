@@ -1,0 +1,3 @@
+from tests.ingest.conftest import site
+
+__all__ = ["site"]
