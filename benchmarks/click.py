@@ -1,162 +1,175 @@
-"""The click models on real sites beside LightGBM, and their speed on large days.
+"""Each goal's models on real sites beside a tuned LightGBM, by rolling origin.
 
-python -m benchmarks.click DATA_DIR [--peers PYTHON] [--only SITE] [--large LOG_DIR]
+python -m benchmarks.click DATA_DIR --peers PYTHON [--only SITE] [--keep DIR]
 """
 
 import argparse
+import json
 import subprocess
 import tempfile
-import time
 from collections.abc import Iterator
+from datetime import date
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from duckdb import DuckDBPyConnection
+import pyarrow as pa
+import pyarrow.parquet as pq
 from sklearn.metrics import log_loss, roc_auc_score
 
-from pipeline.engine.building import open_builder
-from pipeline.engine.step import Task
+from pipeline.engine.planner import Planner
 from pipeline.ingest.intake import ingest
-from pipeline.runs.opening import connect
-from pipeline.steps.models import EVALUATION
-from pipeline.steps.registry import STEPS, plan
-from pipeline.warehouse.project import Project
+from pipeline.models.landings import among, joined, read_coded
+from pipeline.models.names import STORED
+from pipeline.models.samples import as_text, class_weights
+from pipeline.models.stored import DayModels
+from pipeline.models.visit_model import MOST_MARKS
+from pipeline.models.visit_samples import commonest_marks, with_marks
+from pipeline.runs.opening import open_project
+from pipeline.runs.running import run_steps
+from pipeline.steps.registry import plan
 
-Row = tuple[str, ...]
-SHOP = """
-[[sources]]
-paths = ["DATA/shop/pageviews.csv.gz"]
-columns = { time = "ts_us", visitor = "user", url = "page_location", referrer = "page_referrer" }
-attributes = ["device", "os", "browser", "language", "country", "first_source", "first_medium"]
-"""
+SHOP = '[[sources]]\npaths = ["DATA/shop/events/*"]\n'
 SITES = {
-    "shop": SHOP + '[goal]\nlanding = ["/"]',
+    "shop": SHOP
+    + '[goals.basket]\nevent = ["add_to_cart"]\n[goals.purchase]\nevent = ["purchase"]',
+    "shop-home": SHOP + '[goal]\nlanding = ["/"]',
     "blog": '[[sources]]\npaths = ["DATA/blog/access.log.gz"]',
-    "shop-any-page": SHOP,
-    "shop-basket": SHOP + '[goal]\nreach = ["/basket.html"]',
 }
-PEER_WINDOWS = (5, 28)
+COLUMNS = (
+    "Cases",
+    "Reached",
+    "AUC",
+    "LightGBM",
+    "Lead",
+    "Log loss",
+    "LightGBM",
+    "Expected / actual",
+)
+DEPTH = 3
 RESAMPLES = 300
 
 
-def build(folder: Path, settings: str) -> dict[str, float]:
-    """Build up to the click models. Returns each step's CPU seconds on the last day."""
-    (folder / "clicksift.toml").write_text(settings, encoding="utf-8")
-    project, seconds = Project(folder), {}
-    ingest(project)
-    planner = plan(project)
-    with open_builder(project) as builder:
-        for step in STEPS[: STEPS.index(EVALUATION) + 1]:
-            for day in planner.calendar.days:
-                start = time.process_time()
-                builder.build(planner, Task(step.name, day))
-                seconds[step.name] = time.process_time() - start
-    return seconds
+class Goal:
+    """A goal's stored days. Those on which it was tracked have a reservoir with rows."""
+
+    def __init__(self, planner: Planner, name: str) -> None:
+        self._planner, self._name = planner, name
+        self.days = [day for day in planner.calendar.days if len(self._read("reservoirs", day))]
+
+    def landings(self) -> pd.DataFrame:
+        """Every labelled landing, with the probability that the daily job gave it."""
+        tables = []
+        for day in self.days:
+            rows = joined(self._read("outcomes", day), self._read("landings", day, goal=""))
+            for name in ("goal_history", "predictions"):
+                rows = joined(rows, self._read(name, day))
+            tables.append(as_text(rows.filter(rows["reached"].is_valid())))
+        return _frame(tables).assign(weight=1.0)
+
+    def visits(self) -> pd.DataFrame:
+        """The sampled visits at their third page, scored by the visit model of the day before."""
+        tables, model = [], None
+        files = {day: self._file("visit_moments", day) for day in self.days}
+        moments = {day: pq.ParquetFile(file).read() for day, file in files.items()}
+        marks = commonest_marks(pa.concat_tables(moments.values()), MOST_MARKS)
+        for day in self._planner.calendar.days:
+            if day in moments:
+                visits = among(self._read("reservoirs", day), moments[day])
+                visits = visits.append_column("weight", pa.array(class_weights(visits)))
+                deep = moments[day].filter(pa.compute.equal(moments[day]["depth"], DEPTH))
+                rows = joined(with_marks(deep, marks), visits).append_column(
+                    "day", [[day] * len(deep)]
+                )
+                if model:
+                    used = (attribute.name for attribute in model.vocabulary.attributes)
+                    scores = model.probabilities(joined(with_marks(deep, used), visits))
+                    rows = rows.append_column("probability", [scores])
+                tables += [as_text(rows)] if len(rows) else []
+            stored = json.loads(self._file(STORED, day).read_bytes())
+            model = DayModels.from_json(stored).models.get("visit")
+        return _frame(tables) if tables else pd.DataFrame()
+
+    def _file(self, name: str, day: date, goal: str | None = None) -> Path:
+        return self._planner.stored_files(name, day, self._name if goal is None else goal)[0]
+
+    def _read(self, name: str, day: date, goal: str | None = None) -> pa.Table:
+        return read_coded(self._file(name, day, goal))
 
 
-def peer_scores(
-    database: DuckDBPyConnection, python: str, folder: Path, window: int
-) -> tuple[pd.DataFrame, list[float]]:
-    source, output = folder / "landings.parquet", folder / "peer.parquet"
-    database.table("landings").filter("clicked is not null").to_parquet(str(source))
-    call = [python, "-m", "benchmarks.click_peer", str(source), str(window), str(output)]
-    seconds = [float(word) for word in subprocess.check_output(call).split()[-2:]]
-    return pd.read_parquet(output), seconds
+def _frame(tables: list[pa.Table]) -> pd.DataFrame:
+    return pa.concat_tables(tables, promote_options="default").to_pandas()
 
 
-def scored(database: DuckDBPyConnection) -> pd.DataFrame:
-    return database.sql(
-        "select day, session_id, visitor_id, clicked, probability as champion "
-        "from landings join predictions using (day, session_id) where clicked is not null"
-    ).df()
+def compared(cases: pd.DataFrame, python: str) -> list[str]:
+    """By scikit-learn, on the cases that both have scored."""
+    with tempfile.TemporaryDirectory() as scratch:
+        source, output = Path(scratch, "cases.parquet"), Path(scratch, "rival.parquet")
+        cases.to_parquet(source)
+        subprocess.run([python, "-m", "benchmarks.click_peer", source, output], check=True)
+        cases = cases.dropna(subset="probability").merge(pd.read_parquet(output), on="session_id")
+    labels, weights = cases["reached"].astype(bool), cases["weight"]
+    aucs, losses = (
+        [
+            f"{measure(labels, cases[name], sample_weight=weights):.4f}"
+            for name in ("probability", "rival")
+        ]
+        for measure in (roc_auc_score, log_loss)
+    )
+    ratio = weights @ cases["probability"] / (weights @ labels)
+    sizes = (f"{size:,.0f}" for size in (weights.sum(), weights @ labels))
+    return [*sizes, *aucs, lead(cases), *losses, f"{ratio:.3f}"]
 
 
-def figures(landings: pd.DataFrame, model: str) -> Row:
-    """By scikit-learn, so that the champion is not judged by its own code."""
-    labels, scores = landings["clicked"].astype(bool), landings[model]
-    days = (rows for _, rows in landings.groupby("day") if rows["clicked"].nunique() == 2)
-    daily = [roc_auc_score(rows["clicked"].astype(bool), rows[model]) for rows in days]
-    measures = np.mean(daily), roc_auc_score(labels, scores), log_loss(labels, scores)
-    return (*(f"{value:.4f}" for value in measures), f"{scores.mean() / labels.mean():.3f}")
-
-
-def lead(landings: pd.DataFrame, rival: str) -> str:
-    """The champion's lead in pooled AUC, with a 95% interval from resampling whole days."""
-    labels, days = landings["clicked"].astype(bool), pd.factorize(landings["day"])[0]
+def lead(cases: pd.DataFrame) -> str:
+    """Ours in pooled AUC, with a 95% interval from resampling whole days."""
+    labels, weights = cases["reached"].to_numpy(bool), cases["weight"].to_numpy()
+    days = pd.factorize(cases["day"])[0]
     random, count = np.random.default_rng(0), days.max() + 1
-    weights = [np.ones(count), *random.multinomial(count, np.ones(count) / count, RESAMPLES)]
-    # wins[a, b]: how often a click of day a outranks a leave of day b, by ours less by the rival.
+    draws = [np.ones(count), *random.multinomial(count, np.ones(count) / count, RESAMPLES)]
+    positives, negatives = (np.bincount(days, weights * side, count) for side in (labels, ~labels))
+    # wins[a, b]: how much more often a positive of day a outranks a negative of day b, by ours.
     wins = np.zeros((count, count))
-    for sign, model in ((1, "champion"), (-1, rival)):
-        scores = landings[model].to_numpy()
+    for sign, model in ((1, "probability"), (-1, "rival")):
+        scores = cases[model].to_numpy()
         for day in range(count):
-            leaves = np.sort(scores[~labels & (days == day)])
-            below = sum(np.searchsorted(leaves, scores[labels], side) for side in ("left", "right"))
-            wins[:, day] += sign * np.bincount(days[labels], below / 2, count)
-    clicks, leaves = (np.bincount(days[side], minlength=count) for side in (labels, ~labels))
-    leads = [one @ wins @ one / (one @ clicks) / (one @ leaves) for one in weights]
+            others = np.sort(scores[~labels & (days == day)])
+            below = sum(np.searchsorted(others, scores[labels], side) for side in ("left", "right"))
+            share = below / 2 / max(1, len(others))
+            wins[:, day] += (
+                sign * negatives[day] * np.bincount(days[labels], share * weights[labels], count)
+            )
+    leads = [one @ wins @ one / (one @ positives) / (one @ negatives) for one in draws]
     low, high = np.quantile(leads[1:], [0.025, 0.975])
     return f"{leads[0]:+.3f} ({low:+.3f} to {high:+.3f})"
 
 
-def accuracy(site: str, options: argparse.Namespace, folder: Path) -> Iterator[Row]:
-    build(folder, SITES[site].replace("DATA", options.data.resolve().as_posix()))
-    with connect(folder) as database:
-        landings = scored(database)
-        title = f"{site}: {len(landings):,} landings, {landings['clicked'].mean():.1%} click"
-        yield title, "Mean AUC", "Pooled AUC", "Log loss", "Predicted / actual", "Champion's lead"
-        for model, auc, loss, ratio in database.sql(
-            "select model, avg(auc), sum(log_loss * landings) / sum(landings), "
-            "sum(mean_probability * landings) / sum(clicks) from metrics "
-            "where model != 'champion' group by model order by 2"
-        ).fetchall():
-            yield f"`{model}`", f"{auc:.4f}", "", f"{loss:.4f}", f"{ratio:.3f}", ""
-        for window in PEER_WINDOWS if options.peers else ():
-            scores, _ = peer_scores(database, options.peers, folder, window)
-            both = landings.merge(scores, on="session_id")
-            yield (
-                f"LightGBM, {window} days",
-                *figures(both, "probability"),
-                lead(both, "probability"),
-            )
-    yield "`champion`", *figures(landings, "champion"), ""
-
-
-def speed(options: argparse.Namespace, folder: Path) -> Iterator[Row]:
-    seconds = build(folder, f'[[sources]]\npaths = ["{options.large.resolve().as_posix()}/*"]')
-    with connect(folder) as database:
-        landings = scored(database)
-        last = int((landings["day"] == landings["day"].max()).sum())
-        yield f"CPU seconds, {last:,} landings a day", "Attributes", "Train", "Score", "Mean AUC"
-        ours = (f"{seconds[step]:.2f}" for step in ("landings", "train_models", "evaluate_models"))
-        yield (
-            "Clicksift: all models, patterns, metrics, checks",
-            *ours,
-            figures(landings, "champion")[0],
-        )
-        if options.peers:
-            scores, theirs = peer_scores(database, options.peers, folder, PEER_WINDOWS[0])
-            auc = figures(landings.merge(scores, on="session_id"), "probability")[0]
-            yield "LightGBM: one model", "", *(f"{value:.2f}" for value in theirs), auc
+def site_rows(site: str, folder: Path, options: argparse.Namespace) -> Iterator[list[str]]:
+    folder.mkdir(exist_ok=True)
+    settings = SITES[site].replace("DATA", options.data.resolve().as_posix())
+    (folder / "clicksift.toml").write_text(settings, encoding="utf-8")
+    project = open_project(folder)
+    ingest(project)
+    run_steps(project, stages=["warehouse", "model"])
+    for name in project.settings.goal_names:
+        goal = Goal(plan(project), name)
+        yield [f"{site}, {name}", *compared(goal.landings(), options.peers)]
+        if name != "click" and "probability" in (visits := goal.visits()):
+            yield [f"{site}, {name} at page {DEPTH}", *compared(visits, options.peers)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds shop/ and blog/")
-    parser.add_argument("--peers", metavar="PYTHON", help="a Python with lightgbm and pandas")
-    parser.add_argument("--only", choices=SITES, action="append", help="default: shop and blog")
-    parser.add_argument("--large", type=Path, metavar="LOG_DIR", help="time these logs instead")
+    parser.add_argument("--peers", required=True, help="a Python with lightgbm, pandas and pyarrow")
+    parser.add_argument("--only", choices=SITES, action="append", help="default: all")
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the projects here")
     options = parser.parse_args()
-    for site in [None] if options.large else options.only or ["shop", "blog"]:
-        with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            rows = accuracy(site, options, folder) if site else speed(options, folder)
-            for number, row in enumerate(rows):
+    print("| Goal |", " | ".join(COLUMNS), "|\n|---" + "|--:" * len(COLUMNS) + "|")
+    with tempfile.TemporaryDirectory() as scratch:
+        for site in options.only or SITES:
+            for row in site_rows(site, (options.keep or Path(scratch)) / site, options):
                 print("|", " | ".join(row), "|", flush=True)
-                if not number:
-                    print("|---" + "|--:" * (len(row) - 1) + "|")
-        print()
 
 
 if __name__ == "__main__":

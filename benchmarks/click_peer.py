@@ -1,34 +1,42 @@
-"""Default LightGBM, in its own environment: each day is scored by a model of the days before.
+"""Tuned LightGBM, in its own environment: each day is scored by a model of the 28 days before.
 
-python -m benchmarks.click_peer LANDINGS.parquet WINDOW_DAYS OUTPUT.parquet
+python -m benchmarks.click_peer CASES.parquet OUTPUT.parquet
 """
 
 import sys
-import time
 
 import lightgbm
 import pandas as pd
 
+WINDOW_DAYS = 28
+TUNED = {
+    "num_leaves": 8,
+    "learning_rate": 0.04,
+    "n_estimators": 150,
+    "min_child_samples": 100,
+    "reg_lambda": 20,
+    "cat_smooth": 50,
+    "cat_l2": 50,
+    "colsample_bytree": 0.6,
+}
 
-def main(source: str, window_days: int, output: str) -> None:
-    landings = pd.read_parquet(source)
-    features = landings.filter(regex="^a_").dropna(axis=1, how="all").astype("category")
-    days = sorted(landings["day"].unique())
-    seconds = {"train": 0.0, "score": 0.0}
+
+def main(source: str, output: str) -> None:
+    cases = pd.read_parquet(source)
+    features = cases.filter(regex="^a_").dropna(axis=1, how="all").astype("category")
+    features.columns = [f"feature_{place}" for place in range(features.shape[1])]
+    days = sorted(cases["day"].unique())
     for place, day in enumerate(days[1:], 1):
-        past = landings["day"].isin(days[max(0, place - window_days) : place])
-        today, labels = landings["day"] == day, landings.loc[past, "clicked"]
+        past = cases["day"].isin(days[max(0, place - WINDOW_DAYS) : place])
+        today, labels = cases["day"] == day, cases.loc[past, "reached"]
         if labels.nunique() < 2:
-            landings.loc[today, "probability"] = labels.mean()
+            cases.loc[today, "rival"] = labels.mean()
             continue
-        start = time.process_time()
-        model = lightgbm.LGBMClassifier(verbose=-1, n_jobs=1).fit(features[past], labels)
-        trained = time.process_time()
-        landings.loc[today, "probability"] = model.predict_proba(features[today])[:, 1]
-        seconds = {"train": trained - start, "score": time.process_time() - trained}
-    landings[["session_id", "probability"]].dropna().to_parquet(output)
-    print(*seconds.values())
+        model = lightgbm.LGBMClassifier(verbose=-1, n_jobs=1, **TUNED)
+        model.fit(features[past], labels, sample_weight=cases.loc[past, "weight"])
+        cases.loc[today, "rival"] = model.predict_proba(features[today])[:, 1]
+    cases[["session_id", "rival"]].dropna().to_parquet(output)
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]), sys.argv[3])
+    main(*sys.argv[1:])

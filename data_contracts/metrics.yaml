@@ -143,7 +143,7 @@ schema:
       - name: expected_value_low
         logicalType: number
         physicalType: double
-        description: If the model is right, value_per_landing is below this on one day in forty.
+        description: value_per_landing should be below this on one day in forty.
       - name: expected_value_high
         logicalType: number
         physicalType: double

@@ -12,7 +12,7 @@ from pipeline.models.metrics import Evaluation
 from pipeline.models.model import probabilities_of
 from pipeline.models.samples import class_weights, reservoir
 from pipeline.models.stored import ModelInUse
-from pipeline.models.value import actual_value, expected_value
+from pipeline.models.value import Worth, actual_value, expected_value
 
 JUDGED_PER_CLASS = 30_000
 """Of a class with more landings, so many are judged, and weighted to stand for all."""
@@ -49,7 +49,7 @@ def judge(
     for name, one in in_use.items():
         row = {"model": name, "model_day": one.source.day, "status": one.status}
         figures = evaluation.metrics(name, one.model.rate)
-        worth = _worth(figures, values, one.source.value_moments) if figures["landings"] else {}
+        worth = _worth(figures, values, one.source.worth) if figures["landings"] else {}
         metrics.append(row | {"note": note or one.note} | figures | worth)
     return {
         "metrics": metrics,
@@ -63,11 +63,12 @@ def judge(
 
 
 def _worth(
-    figures: Mapping[str, Any], values: np.ndarray, moments: Sequence[float] | None
+    figures: Mapping[str, Any], values: np.ndarray, stored: Sequence[float] | None
 ) -> dict[str, float]:
     """Nothing for a goal that has had no values."""
     landings = figures["landings"]
-    if moments is None:
+    if stored is None:
         return actual_value(values, landings, usual=0) if values.any() else {}
-    expected = expected_value(figures["mean_probability"], landings, moments)
-    return actual_value(values, landings, usual=moments[0]) | expected
+    worth = Worth(*stored)
+    expected = expected_value(figures["mean_probability"], landings, worth)
+    return actual_value(values, landings, usual=worth.mean) | expected

@@ -23,8 +23,8 @@ class DayModels:
     """Why the champion is no more than the base rate, if so."""
     findings: Mapping[str, Sequence[Sequence[str]]] = field(default_factory=dict)
     """The items of the patterns fit to show, by whom they mark."""
-    value_moments: Sequence[float] | None = None
-    """The mean and the mean square of what a landing that reaches the goal is worth."""
+    worth: Sequence[float] | None = None
+    """The fields of `value.Worth`, if the goal has values."""
 
     def to_json(self) -> dict[str, Any]:
         vocabularies = list(dict.fromkeys(model.vocabulary for model in self.models.values()))
@@ -33,7 +33,7 @@ class DayModels:
             "shortage": self.shortage,
             "vocabularies": [vocabulary.to_json() for vocabulary in vocabularies],
             "finding_items": self.findings,
-            "value_moments": self.value_moments,
+            "worth": self.worth,
             "models": {
                 name: {
                     "vocabulary": vocabularies.index(model.vocabulary),
@@ -70,7 +70,7 @@ class DayModels:
             for target, patterns in stored.get("findings", {}).items()
         }
         day = date.fromisoformat(stored["day"])
-        return cls(day, models, stored["shortage"], findings, stored.get("value_moments"))
+        return cls(day, models, stored["shortage"], findings, stored.get("worth"))
 
 
 @dataclass(frozen=True)

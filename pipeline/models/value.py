@@ -4,7 +4,7 @@ A day's total is a Poisson number of skewed amounts, which a gamma distribution 
 than a normal one (Fay and Feuer's interval).
 """
 
-from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import gammaincinv
@@ -12,13 +12,26 @@ from scipy.special import gammaincinv
 LOW, HIGH = 0.025, 0.975
 
 
-def value_moments(values: np.ndarray) -> tuple[float, float] | None:
-    """The mean and the mean square, with the largest value cut down to the next. None if all 0."""
+class Worth(NamedTuple):
+    """What a window says of a goal's values."""
+
+    mean: float
+    """Of a landing that reaches the goal."""
+    mean_square: float
+    drift: float
+    """The relative variance of the rate from one day to the next, beyond chance."""
+
+
+def worth_of(values: np.ndarray, populations: np.ndarray) -> Worth | None:
+    """The largest value is cut down to the next. None if nothing was worth anything.
+
+    `populations` has each day's positives and negatives.
+    """
     values = np.sort(np.nan_to_num(values))
     if not len(paid := values[values > 0]):
         return None
     capped = values.clip(max=paid[-2:][0])
-    return float(capped.mean()), float(np.square(capped).mean())
+    return Worth(float(capped.mean()), float(np.square(capped).mean()), _drift(populations))
 
 
 def actual_value(values: np.ndarray, landings: int, usual: float) -> dict[str, float]:
@@ -35,14 +48,24 @@ def actual_value(values: np.ndarray, landings: int, usual: float) -> dict[str, f
     }
 
 
-def expected_value(rate: float, landings: int, moments: Sequence[float]) -> dict[str, float]:
-    """If the model's rate is right, 19 days in 20 fall within the interval."""
-    total, variance = (rate * landings * moment for moment in moments)
+def expected_value(rate: float, landings: int, worth: Worth) -> dict[str, float]:
+    """The interval is meant to hold the actual value on 19 days in 20."""
+    total = rate * landings * worth.mean
+    variance = rate * landings * worth.mean_square + worth.drift * total**2
     return {
         "expected_value_per_landing": total / landings,
         "expected_value_low": _quantile(total, variance, LOW) / landings,
         "expected_value_high": _quantile(total, variance, HIGH) / landings,
     }
+
+
+def _drift(populations: np.ndarray) -> float:
+    positives, sizes = populations[:, 0], populations.sum(axis=1)
+    rate = positives.sum() / sizes.sum()
+    # Each pair of days counts by how exactly it measures a change.
+    precisions = 1 / (1 / sizes[1:] + 1 / sizes[:-1])
+    excess = precisions * np.diff(positives / sizes) ** 2 - rate * (1 - rate)
+    return max(0.0, float(excess.sum() / precisions.sum() / rate**2)) if len(excess) else 0.0
 
 
 def _quantile(mean: float, variance: float, share: float) -> float:

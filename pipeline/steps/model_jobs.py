@@ -23,7 +23,7 @@ from pipeline.models.samples import Window, read_window
 from pipeline.models.stored import DayModels, baseline_in_use, models_in_use
 from pipeline.models.thesis import undersample_of
 from pipeline.models.training import TrainingData
-from pipeline.models.value import value_moments
+from pipeline.models.value import worth_of
 from pipeline.steps.reservoir_jobs import read_history, read_outcomes, untracked_reason
 
 CACHED_BYTES = 64 * 2**20
@@ -51,7 +51,7 @@ def train_models(job: Job) -> None:
     if (champion := trained["champion"]).model and not champion.shortage:
         trained["visit"] = visit_model.train(history, partial(_moments, job), champion.model)
     models = {name: one.model for name, one in trained.items() if one.model}
-    worth = value_moments(history.values())
+    worth = worth_of(history.values(), history.populations)
     learned = DayModels(job.day, models, champion.shortage, _findings(job), worth)
     job.write_json(STORED, learned.to_json())
     job.write(
@@ -65,7 +65,7 @@ def train_models(job: Job) -> None:
                 "clicks": one.window.positives,
                 "leaves": one.window.negatives,
                 "training_rows": one.rows,
-                "mean_value": worth and worth[0],
+                "mean_value": worth and worth.mean,
             }
             for name, one in trained.items()
         ],
