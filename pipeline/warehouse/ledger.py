@@ -166,7 +166,7 @@ class Ledger:
     def __init__(self, store: Store, head: Head | None = None) -> None:
         self.store, self.head = store, head or Head()
         self._lists: dict[str, Entries] = {}
-        self.parts: Entries[Part] = self._list("ledger/parts", Part, PAGE_ENTRIES // 5)
+        self.parts: Entries[Part] = self._list("ledger/parts", Part, weight=5)
         self.expired: Entries[ExpiredDay] = self._list("ledger/expired", ExpiredDay)
         self.logs: Entries[Log] = self._list("ledger/logs", Log)
         self.sightings: Entries[Sighting] = self._list("ledger/sightings", Sighting)
@@ -228,8 +228,9 @@ class Ledger:
     def _new_key(self, folder: str) -> str:
         return drafts.new_key(folder, self.draft)
 
-    def _list(self, folder: str, kind: type, page_size: int = PAGE_ENTRIES) -> Entries:
-        self._lists[folder] = Entries(self.store, kind, self.head.pages.get(folder, []), page_size)
+    def _list(self, folder: str, kind: type, weight: int = 1) -> Entries:
+        pages = self.head.pages.get(folder, [])
+        self._lists[folder] = Entries(self.store, kind, pages, PAGE_ENTRIES // weight)
         return self._lists[folder]
 
 

@@ -20,7 +20,7 @@ class NoReader(Reader):
     read = mapping = None
 
 
-def stored(*requests, **settings):
+def records_of(*requests, **settings):
     """Each request is a dict of fields."""
     requests = [{"time": "2026-03-10 10:00:00", "url": "/"} | request for request in requests]
     names = {name for request in requests for name in request}
@@ -31,7 +31,11 @@ def stored(*requests, **settings):
     lines = Lines.judged(len(requests), Verdict.ACCEPTED)
     lines.fields = mapped(tuple((name, (name,)) for name in names), columns)
     rules = Rules(Source(**settings), KEY, "UTC", Path())
-    records = to_records(lines, np.arange(len(requests)), NoReader(name="table"), rules)
+    return to_records(lines, np.arange(len(requests)), NoReader(name="table"), rules)
+
+
+def stored(*requests, **settings):
+    records = records_of(*requests, **settings)
     return records.numbers.with_columns(
         **{name: text.dense() for name, text in records.texts.items()}
     )

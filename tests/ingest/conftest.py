@@ -1,7 +1,9 @@
 import pyarrow.parquet as pq
 import pytest
 
+from pipeline.ingest import forgetting
 from pipeline.ingest.intake import ingest, read_requests
+from pipeline.ingest.upkeep import tended_ledger
 from pipeline.warehouse.ledger import read_ledger
 from tests.support import Site
 
@@ -17,6 +19,12 @@ class Intake(Site):
         if not options.get("repair"):
             assert sum(s.accepted for s in stretches) == len(self.stored("page"))
         return summary
+
+    def forget(self, name):
+        project = self.project
+        with tended_ledger(project) as ledger:
+            choice = forgetting.choose(project, ledger, [f"logs/{name}"])
+            return forgetting.forget(project, ledger, choice)
 
     @property
     def ledger(self):
