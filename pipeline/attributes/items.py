@@ -1,12 +1,15 @@
 """Items, the conditions that patterns are made of: as text, as SQL and in plain words.
 
 An item is `device=phone`, or for an attribute that is a number, `roinbh in [10, 25)`. The
-landings that have no value are `device=(missing)`.
+landings that have no value are `device=(missing)`, and those that have any of several values are
+`device in ["phone", "tablet"]`.
 """
 
+import json
 import math
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import pairwise
 
 from pipeline.attributes.names import HISTORY, NUMBER, PREFIX
 from pipeline.warehouse.database import literal
@@ -16,6 +19,8 @@ Row = Mapping[str, str | None]
 
 MISSING = "(missing)"
 RANGE = re.compile(r"(\w+) in \[(\S+), (\S+)\)")
+GROUP = re.compile(r'\w+ in (\[".*"\])')
+COUNT = re.compile(r"(\d+)(?:-(\d+)|(\+))?")
 NOUNS = {
     "day_phase": "time of day",
     "system": "operating system",
@@ -62,6 +67,7 @@ PHRASES = {
     "campaign": "from the campaign {}",
     "earlier_visits": "with {} earlier visits",
     "earlier_visits=0": "on their first visit",
+    "earlier_visits=1+": "who came before",
     "earlier_visits=1": "on their second visit",
     "earlier_clicks": "who clicked on {} of their earlier visits",
     "earlier_clicks=none": "who came before and never clicked",
@@ -112,6 +118,15 @@ def range_item(attribute: str, low: float, high: float) -> str:
     return f"{attribute} in [{low:.15g}, {high:.15g})"
 
 
+def group_item(attribute: str, values: Iterable[str]) -> str:
+    return f"{attribute} in {json.dumps(list(values), ensure_ascii=False)}"
+
+
+def values_in(item: str) -> list[str]:
+    """Those of a group; none for any other item."""
+    return json.loads(group[1]) if (group := GROUP.fullmatch(item)) else []
+
+
 def attribute_of(item: str) -> str:
     return re.split("[= ]", item, maxsplit=1)[0]
 
@@ -122,6 +137,8 @@ def in_words(name: str) -> str:
         low, high = (f"{float(end):,.15g}" for end in span.groups()[1:])
         extent = {"-inf": f"under {high}"}.get(low) or {"inf": f"{low} or more"}.get(high)
         return f"with {in_words(span[1])} {extent or f'from {low} to under {high}'}"
+    if values := values_in(name):
+        return _group_in_words(attribute_of(name), values)
     attribute, is_item, value = name.removeprefix(PREFIX).partition("=")
     noun = NOUNS.get(attribute, attribute.replace("_", " "))
     if not is_item:
@@ -131,9 +148,23 @@ def in_words(name: str) -> str:
     return PHRASES.get(name) or PHRASES.get(attribute, f"with {noun} {{}}").format(value)
 
 
+def _group_in_words(attribute: str, values: Sequence[str]) -> str:
+    """Counts that adjoin, like 2, 3-4 and 5+, are told as one."""
+    counts = sorted(filter(None, map(COUNT.fullmatch, values)), key=lambda one: int(one[1]))
+    adjoin = all(int(low[2] or low[1]) + 1 == int(high[1]) for low, high in pairwise(counts))
+    if len(counts) == len(values) and adjoin:
+        start, end, is_open = counts[-1].groups()
+        return in_words(f"{attribute}={counts[0][1]}{is_open or f'-{end or start}'}")
+    if any(f"{attribute}={value}" in PHRASES for value in values):
+        return " or ".join(in_words(f"{attribute}={value}") for value in values)
+    return in_words(f"{attribute}={', '.join(values[:-1])} or {values[-1]}")
+
+
 def item_test(item: str) -> Callable[[Row], bool]:
     """Whether the item holds of one landing."""
     name = attribute_of(item)
+    if values := values_in(item):
+        return lambda row: row.get(name) in values
     if not (span := RANGE.fullmatch(item)):
         value = None if item == missing_item(name) else item.partition("=")[2]
         return lambda row: row.get(name) == value
@@ -152,6 +183,8 @@ def _condition(item: str) -> str:
     column = PREFIX + re.sub(r"\W", "_", attribute_of(item))
     if item == missing_item(attribute_of(item)):
         return f"{column} is null"
+    if values := values_in(item):
+        return f"{column} in ({', '.join(map(literal, values))})"
     if not (span := RANGE.fullmatch(item)):
         return f"{column} = {literal(item.partition('=')[2])}"
     ends = zip((">=", "<"), map(float, span.groups()[1:]), strict=True)

@@ -23,7 +23,7 @@ HISTORY = (
 """What the visitor did before."""
 NEW_VISITOR = dict.fromkeys(HISTORY) | {"earlier_visits": "0"}
 CHAMPION_ONLY = (*HISTORY, "entry_folder", "hour")
-"""Kept from the thesis's models and from the patterns."""
+"""Kept from the thesis's models."""
 BINS = {"screen_ratio": 4, "screen_pixels": 6, "window_ratio": 4, "window_pixels": 6, "roinbh": 6}
 """The attributes that are numbers, and into how many bins a model cuts them."""
 DEFAULT_BINS = 6

@@ -3,6 +3,7 @@
 import gc
 import logging
 import threading
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -14,7 +15,9 @@ from pipeline.serving.scorer import Scorer, stored_versions
 from pipeline.settings.goals import CLICK
 from pipeline.steps.registry import plan
 
-LOOK_SECONDS = 1.0
+PAUSE_SECONDS = (1.0, 10.0)
+"""The least and the most between two looks. A far or large warehouse is looked at less often."""
+PAUSE_PER_LOOK = 20
 
 log = logging.getLogger("uvicorn.error")
 
@@ -27,6 +30,7 @@ class Watcher:
         self._scorer: Scorer | None = None
         self._versions: Sequence[object] | None = None
         self._trouble: str | None = None
+        self._look_seconds = 0.0
 
     def scorer(self) -> Scorer:
         if self._scorer and self._scorer.goals:
@@ -63,15 +67,17 @@ class Watcher:
         self._trouble = trouble
 
     def _keep_looking(self) -> None:
-        while not self._stopped.wait(LOOK_SECONDS):
+        least, most = PAUSE_SECONDS
+        while not self._stopped.wait(min(max(PAUSE_PER_LOOK * self._look_seconds, least), most)):
             self.look()
 
     def _take_up_changes(self) -> None:
-        project = open_project(self._folder)
+        begun, project = time.monotonic(), open_project(self._folder)
         if not project.exists:
             raise no_model(project, CLICK) if not self._scorer else _gone(project.store.url(""))
-        planner = plan(project)
-        if (versions := stored_versions(planner)) != self._versions:
+        versions = stored_versions(planner := plan(project))
+        self._look_seconds = time.monotonic() - begun
+        if versions != self._versions:
             scorer = Scorer(planner)
             if self._scorer:
                 scorer.fall_back_on(self._scorer)
