@@ -20,7 +20,7 @@ WEEKDAY_EFFECT, WEEKEND_EFFECT = 2, 7
 """Their likely sizes, in the same unit, before the days have shown them."""
 CLIP, CLIPPED_VARIANCE = 1.25, 0.662
 """Huber's scale: a normal residual that is clipped there has this variance."""
-ODD_DAY = 3
+ODD_DAY, MOST_ODD_DAYS = 3, 3
 
 Verdict = Literal["unknown", "noise", "up", "down"]
 
@@ -83,14 +83,16 @@ def difference(
             for one in (*before, *after, *others)
         ]
     )
-    fit = _Fit(days, levels)
-    scatter, is_odd = fit.scatter()
-    ordinary = ~is_odd | ~np.isin(levels, levels[~is_odd])
-    if not ordinary.all():
-        without = _Fit(days[ordinary], levels[ordinary])
-        scatter, _ = without.scatter()
-        # A spike is part of its week's total, but no part of what is usual for a day.
-        fit = without if len(after) == 1 else fit
+    fit = ordinary = _Fit(days, levels)
+    scatter, residuals = fit.scatter()
+    # The oddest day goes first, since it makes the others of its period look odd too.
+    for _ in range(MOST_ODD_DAYS):
+        if residuals.max() > ODD_DAY:
+            days, levels = (np.delete(one, residuals.argmax(), axis=0) for one in (days, levels))
+            ordinary = _Fit(days, levels)
+            scatter, residuals = ordinary.scatter()
+    # A spike is part of its week's total, but no part of what is usual for a day.
+    fit = ordinary if len(after) == 1 else fit
     change, error = fit.change(scatter)
     return change * least_scatter, STANDARD_ERRORS * error * least_scatter
 
@@ -106,7 +108,7 @@ class _Fit:
         self.effects += WEEKEND_EFFECT**2 * (weekend[:, None] == weekend)
 
     def scatter(self) -> tuple[float, np.ndarray]:
-        """The least scatter that the days bear out, and which of them it does not cover."""
+        """The least scatter that the days bear out, and each day's residual in its errors."""
         has_company = self.design @ self.design.sum(axis=0) > 1
         # One odd day proves no scatter.
         allowed = CLIPPED_VARIANCE * has_company.sum() + CLIP**2
@@ -118,7 +120,7 @@ class _Fit:
                 break
         # Few days may well hide a larger scatter.
         days, levels = self.design.shape
-        return min(scatter * (1 + 4 / (1 + days - levels)), SCATTERS[-1]), residuals > ODD_DAY
+        return min(scatter * (1 + 4 / (1 + days - levels)), SCATTERS[-1]), residuals.round(6)
 
     def change(self, scatter: float) -> tuple[float, float]:
         """The difference of the two means, less what the weekdays predict of it; and its error."""

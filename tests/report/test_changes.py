@@ -65,7 +65,7 @@ def raises_alarm(comparison):
 @pytest.mark.parametrize("after", [WEEK, [MONDAY]], ids=["week", "day"])
 def test_a_steady_site_raises_an_alarm_in_under_one_comparison_in_twenty(after):
     rng, days = np.random.default_rng(0), days_before(MONDAY, 14) + after
-    sites = [(1, 0.2, 0), (50, 0.3, 0), (50, 0.01, 0.1), (5000, 0.3, 0.1)] * 15
+    sites = [(1, 0.2, 0), (50, 0.3, 0), (50, 0.01, 0.1), (5000, 0.3, 0.1)] * 40
     alarms = [
         raises_alarm(simulated(rng, days, after, lambda *_, n=n: n, lambda *_, r=r: r, scatter))
         for n, r, scatter in sites

@@ -37,7 +37,7 @@ from pipeline.report.wording import (
 )
 
 CHARTED = {"champion": "Champion", "nb_augmented": "Naive Bayes with patterns"}
-AUC_SCATTER = 0.005
+AUC_SCATTER = 0.003
 THIN_BELOW, POOLED_OUTCOMES, MOST_POOLED_LANDINGS = 100, 300, 200_000
 """With fewer of either outcome a day is pooled with earlier ones, until there are so many."""
 FEWEST_LANDINGS, SMALLEST_LOSS, MOST_MISSES = 20, 0.0005, 4
