@@ -10,7 +10,7 @@ from pipeline.report.periods import Period
 from pipeline.report.reports import Report
 from pipeline.runs.report_index import write_index
 from pipeline.steps.registry import plan
-from pipeline.steps.reports import HISTORY_DAYS, fewest_visitors
+from pipeline.steps.reports import HISTORY_DAYS
 from pipeline.warehouse.project import Project
 
 
@@ -44,7 +44,6 @@ def compare_ranges(
         goals=list(dict.fromkeys([goal, *settings.goal_names])),
         provisional_days=[day for day in days if calendar.is_provisional(day, settings)],
         next_day=next((day for day in built if day > after.last), None),
-        fewest_visitors=fewest_visitors(settings),
         notes={day: calendar.record.notes_on(day) for day in days},
         chosen_baseline=before,
     )

@@ -21,7 +21,7 @@ TOTALLED = (
 )
 
 
-def fewest_visitors(settings: Settings) -> int:
+def _fewest_visitors(settings: Settings) -> int:
     """Totals and pages outlive an expiry, which waits until they are fresh."""
     return 1 if settings.privacy.retention_days is None else FEWEST_VISITORS
 
@@ -31,7 +31,7 @@ def _totals_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
         inputs={name: [day] for name in TOTALLED},
         sections=("attributes", "model", "timezone"),
         facts={
-            "fewest_visitors": fewest_visitors(settings),
+            "fewest_visitors": _fewest_visitors(settings),
             "goals": settings.goal_names,
             "lines": calendar.record.lines_on(day),
         },
@@ -59,7 +59,7 @@ def _report_needs(kind: Kind, settings: Settings, calendar: Calendar, day: date)
             ],
             "notes": {str(one): calendar.record.notes_on(one) for one in days},
             "next_day": str(later[0]) if later else None,
-            "fewest_visitors": fewest_visitors(settings),
+            "fewest_visitors": _fewest_visitors(settings),
         },
     )
 

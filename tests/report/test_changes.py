@@ -70,6 +70,7 @@ def test_a_steady_site_raises_an_alarm_in_under_one_comparison_in_twenty(after):
         raises_alarm(simulated(rng, days, after, lambda *_, n=n: n, lambda *_, r=r: r, scatter))
         for n, r, scatter in sites
     ]
+    print(sum(alarms), "alarms in", len(alarms), "comparisons")
     assert sum(alarms) <= len(alarms) / 20
 
 

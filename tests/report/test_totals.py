@@ -1,7 +1,12 @@
 """The queries of sql/marts/, as rows in and rows out."""
 
+import json
+from zipfile import ZipFile
+
 import pytest
 
+from pipeline.migration.reports import totals_from
+from pipeline.report.totals import DayTotals
 from tests.steps.rows import DAY, Tables, request
 
 EVERYONE = {"last_visitor": 2**63 - 1}
@@ -92,3 +97,16 @@ def test_unreadable_lines_are_the_day_s_own_only_if_it_has_room(last_hour, unrea
     assert tables.rows("select is_outside, line_count from reject_totals") == [
         (is_outside, len(unreadable))
     ]
+
+
+def test_a_summary_of_format_1_becomes_totals():
+    with ZipFile("tests/safety/stored/format-1.zip") as stored:
+        name = max(
+            name
+            for name in stored.namelist()
+            if name.endswith("/day_summary.json") and "day=" in name
+        )
+        summary = json.loads(stored.read(name))
+    day = DayTotals.from_json(DAY, totals_from(summary))
+    assert day.goal("click").rate == summary["clicks"] / summary["labelled"]
+    assert day.requests == sum(day.requests_by_hour) > day.visits > 0

@@ -22,6 +22,8 @@ class Section(NamedTuple):
 
 
 DAY: tuple[Kind, ...] = ("day",)
+REWRITTEN: tuple[Kind, ...] = ("day", "week", "month")
+"""An erasure rewrites these pages, so only they may name what one visitor did."""
 SCORES = {
     "metrics": 0,
     "comparisons": 0,
@@ -35,8 +37,8 @@ FINDINGS = {"day_summary.json": 21, "kept_landings": 21, "landings": 0, "predict
 
 SECTIONS = (
     Section("overview", ""),
-    Section("reading", "Pages"),
-    Section("sources", "Sources"),
+    Section("reading", "Pages", {}, REWRITTEN),
+    Section("sources", "Sources", {}, REWRITTEN),
     Section("funnel", "Funnel"),
     Section("findings", "Findings", FINDINGS, DAY),
     Section("changes", "Changes", {"segment_totals": 7}),
