@@ -42,7 +42,7 @@ def build(job: "Job") -> None:
     for rule in ("asset_use", "followers", "site_evidence"):
         job.keep(f"traffic/{rule}", has_assets="asset" in kinds)
     job.keep("traffic/fetched_ahead", has_candidates=bool(kinds & {"asset", "prefetch"}))
-    for rule in ("polls", "spellings", "proposed_corrections", "orders"):
+    for rule in ("polls", "page_parts", "spellings", "proposed_corrections", "orders"):
         job.keep(f"traffic/{rule}")
     for table in EVIDENCE:
         job.connection.table(table).to_parquet(str(job.path(table)))

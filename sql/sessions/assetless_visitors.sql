@@ -14,7 +14,7 @@ known as (
     where is_browser and visitor_id in (select unproven.visitor_id from unproven)
 ),
 
--- A person's address changes, and the cache stays: this agent in this network was a browser.
+-- A person's address changes, and the cache stays: this agent in this network was a person's.
 moved as (
     select
         network,
@@ -23,7 +23,7 @@ moved as (
     semi join unproven using (network, user_agent)
     where asset_use.day < $day
     group by network, user_agent
-    having avg(asset_use.loads_assets::int) > 0.5
+    having avg(asset_use.fills_cache::int) > 0.5
 )
 
 select visitor_id

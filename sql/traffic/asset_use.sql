@@ -16,6 +16,8 @@ select
     min(user_agent) as user_agent,
     coalesce(bool_or(is_shown and has_match(page, '(?i)\.(css|m?js)$')), false) as loads_code,
     coalesce(bool_or(is_shown), false) as loads_assets,
+    loads_assets and bool_or(kind = 'pageview')
+    and visitor_id not in (select suspects.visitor_id from suspects) as fills_cache,
     -- A browser whose assets are cached or come from elsewhere still asks for the icon, and for
     -- those that are missing. So do scrapers, but they follow no link.
     loads_assets or coalesce(bool_or(is_asset) and count(referrer) > 0, false) as is_browser

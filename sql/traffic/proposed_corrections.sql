@@ -57,6 +57,14 @@ polled as (
         'polling' as reason,
         'other' as kind
     from polls
+),
+
+parts as (
+    select
+        *,
+        'part of its page' as reason,
+        'other' as kind
+    from page_parts
 )
 
 select * from prefetched
@@ -64,6 +72,8 @@ union all by name
 select * from following
 union all by name
 select * from polled
+union all by name
+select * from parts
 union all by name
 select * from respelled
 order by all;

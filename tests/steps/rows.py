@@ -90,7 +90,7 @@ def with_evidence(hits, **settings):
     for rule in ("asset_use", "followers", "site_evidence"):
         tables.run(f"traffic/{rule}", has_assets=True)
     tables.run("traffic/fetched_ahead", has_candidates=True)
-    for rule in ("polls", "spellings", "proposed_corrections", "orders"):
+    for rule in ("polls", "page_parts", "spellings", "proposed_corrections", "orders"):
         tables.run(f"traffic/{rule}")
     tables.run("sessions/site_habits")
     return tables.run("sessions/corrections", drop_prefetches=True, **EVERYONE)

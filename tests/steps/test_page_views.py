@@ -131,6 +131,19 @@ def test_a_steady_beat_is_polling(later, count):
     assert len(seen(*LANDING, *later)) == 1 + count
 
 
+@pytest.mark.parametrize(
+    ("pages", "delays", "count"),
+    [("/a /b /a", (2, 4, 40), 3), ("/a /b /a", (9, 25, 40), 6), ("/a /a /a", (2, 3, 4), 6)],
+)
+def test_a_query_that_follows_many_pages_at_once_is_a_part_of_them(pages, delays, count):
+    hits = [
+        hit
+        for n, (page, delay) in enumerate(zip(pages.split(), delays, strict=True))
+        for hit in (request(0, page, n), request(delay, page, n, came_from=page, route_id=7))
+    ]
+    assert len(seen(*hits)) == count
+
+
 def test_a_tracker_reports_only_what_was_seen():
     assert len(seen(tracked(), *(tracked(t, "/a", came_from="/") for t in range(1, 9)))) == 9
 
