@@ -9,7 +9,7 @@ from crawlerdetect.providers import crawlers, exclusions
 NO_BROWSER = (
     r"^Mozilla/[\d.]+ ?(\(compatible;?\))?$",  # Nothing but the customary prefix.
     r"Trident/.*Trident/",  # No browser names its engine twice.
-    r"\) Qt/[\d.]+ Safari/",  # The WebKit of screenshot tools.
+    r"\) Qt/[\d.]+( Safari/|$)",  # The WebKit of screenshot tools.
     r"https?://|\(email\)",  # Only a machine says where to complain.
     r"[a-z]-User/\d",  # An AI assistant's fetcher.
 )

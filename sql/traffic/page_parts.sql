@@ -38,7 +38,7 @@ automatic as (
     from delays
     where is_added and delay_seconds is not null
     group by source, host, route_id
-    having count(distinct page) >= 2 and count(*) >= 3 and avg((delay_seconds <= 10)::int) >= 0.6
+    having count(distinct page) >= 2 and count(*) >= 3 and median(delay_seconds) <= 10
 )
 
 select own_queries.* exclude (page, route_id)

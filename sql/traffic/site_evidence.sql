@@ -41,4 +41,6 @@ select
     count(*) filter (loads_code and not is_firefox and has_follower) as others_with_follower
 from described
 group by source, host
+-- This outlives the day's visits, so it names no host that could point to one person.
+having host is null or count(*) >= 3
 order by source, host;
