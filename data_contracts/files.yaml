@@ -12,47 +12,34 @@ schema:
       - name: file
         logicalType: string
         physicalType: varchar
-        required: true
         description: The file's name when the stretch was read.
       - name: lines
         logicalType: integer
         physicalType: bigint
-        required: true
-        logicalTypeOptions: { minimum: 0 }
         description: >-
           Lines in the stretch: the sum of the next three.
       - name: accepted
         logicalType: integer
         physicalType: bigint
-        required: true
-        logicalTypeOptions: { minimum: 0 }
         description: Lines that became requests.
       - name: rejected
         logicalType: integer
         physicalType: bigint
-        required: true
-        logicalTypeOptions: { minimum: 0 }
         description: Lines listed in rejects.
       - name: skipped
         logicalType: integer
         physicalType: bigint
-        required: true
-        logicalTypeOptions: { minimum: 0 }
         description: >-
           Comments, headers and blank lines, and rows that were filtered out, replaced or removed.
       - name: format
         logicalType: string
         physicalType: varchar
-        required: true
         description: The format in which the stretch was read.
       - name: first_line
         logicalType: integer
         physicalType: bigint
-        required: true
-        logicalTypeOptions: { minimum: 1 }
         description: The number of the stretch's first line in the file.
       - name: stretch_id
         logicalType: integer
         physicalType: bigint
-        required: true
         description: Joins to requests and rejects.

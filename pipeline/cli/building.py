@@ -39,6 +39,8 @@ def run(
     LOGs stand in for the paths in the settings. Days outside --from and --to are built only
     where the chosen days depend on them.
     """
+    from pipeline.runs.advice import advice_on
+
     if first and last and first > last:
         raise UsageError("--from is later than --to.")
     collect_rarely()
@@ -47,6 +49,8 @@ def run(
     all_built = build_days(
         project, first.date() if first else date.min, last.date() if last else date.max
     )
+    for advice in advice_on(project):
+        say(f"Warning: {advice}")
     sys.exit(0 if all_read and all_whole and all_built else 1)
 
 

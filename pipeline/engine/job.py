@@ -136,7 +136,7 @@ class Job:
         for name in self.inputs:
             view, table = "hits" if name == "requests" else name, name.partition(":")[0]
             if is_parquet(name) and (files := self.files(name)):
-                views[view.replace(":", "_")] = files_query(files, name == "requests")
+                views[view.replace(":", "_")] = files_query(files)
             elif table in table_names():
                 views[view.replace(":", "_")] = contract(table).empty_query
         return views | (staging_views() | unstored_views() if "hits" in views else {})

@@ -49,6 +49,8 @@ class QuickPlanner(Planner):
                 shared,
                 [self.digest(Output(table), day) for table in RECORD_TABLES],
                 day in self.expired,
+                self.calendar.record.notes_on(day),
+                self.calendar.record.lines_on(day),
                 self.receipt(day).fingerprints,
                 [(file.digest, sizes.get(file.key)) for file in self.receipt(day).files.values()],
             )

@@ -17,7 +17,7 @@ from airflow.sdk.execution_time import task_runner
 from airflow.sdk.execution_time.comms import TriggerDagRun
 
 from pipeline.errors import ClicksiftError, UsageError, explanation
-from pipeline.orchestration.notes import with_message
+from pipeline.orchestration.notes import as_note
 from pipeline.orchestration.runs import Run, dag_id_of, day_of
 from pipeline.settings import SETTINGS_FILE, Settings, load_settings, project_folder
 from pipeline.settings.airflow import Notifier
@@ -106,8 +106,7 @@ def current_work() -> Iterator["Work"]:
 
 
 def write_note(message: str) -> None:
-    context: Any = get_current_context()
-    context["ti"].update_dagrun_note(with_message(context["dag_run"].note, message))
+    get_current_context()["ti"].update_dagrun_note(as_note(message))
 
 
 def start_run(run: Run, zone: ZoneInfo) -> None:

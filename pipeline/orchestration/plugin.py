@@ -4,11 +4,13 @@ from typing import Any, ClassVar
 
 from airflow.plugins_manager import AirflowPlugin
 
+from pipeline.orchestration.notes import keep_users_words
 from pipeline.orchestration.runs import PREFIX, STAGES, dag_id_of
 from pipeline.orchestration.sqlite_locks import lock_before_savepoints
 
 # The plugin is the only code of ours that the API server loads.
 lock_before_savepoints()
+keep_users_words()
 
 
 async def reports_app(scope: Any, receive: Any, send: Any) -> None:

@@ -50,6 +50,7 @@ def check_day() -> None:
     """Does what other tasks left, and starts the models. Red while the day or a log is at fault."""
     from pipeline.ingest.intake import ingest
     from pipeline.orchestration.alerts import silent_sources
+    from pipeline.runs.advice import advice_on
     from pipeline.steps.registry import plan
 
     with current_work() as work:
@@ -57,6 +58,8 @@ def check_day() -> None:
         if get_current_context()["dag_run"].run_type == "scheduled":
             reasons += silent_sources(work.project, datetime.now(UTC))
         _raise_any(reasons)
+        for advice in advice_on(work.project):
+            log.warning("%s", advice)
         count = plan(work.project).request_count(work.day)
     summary = f"{work.day}: {count:,} requests." if count else f"{work.day} is missing: no logs."
     write_note(summary)

@@ -26,7 +26,7 @@ from pipeline.warehouse.layout import RECORD_TABLES, VERSIONS
 from pipeline.warehouse.macros import define_macros
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.storage import FolderStore, Store
-from pipeline.warehouse.versions import listing_key
+from pipeline.warehouse.versions import GRACE_SECONDS, listing_key
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
@@ -42,6 +42,7 @@ LOST = (
     "a backup, or run `clicksift ingest --repair` while the logs of that day still exist."
 )
 # Asking for the files that counted at the query's start gives one version, whatever runs meanwhile.
+# A change that seems far ahead comes from another clock, and is taken as made.
 LISTED_FILES = """
 select if(url in (from glob({files})), url, error(url || {lost}))
 from (
@@ -49,7 +50,9 @@ from (
     from read_text({listing}), unnest(
         from_json(content, '[{{"key": "varchar", "since": "double", "until": "double"}}]')
     ) as entries (entry)
-    where entry.since <= epoch(now()) and coalesce(entry.until > epoch(now()), true)
+    where
+        entry.since - epoch(now()) not between 1e-9 and {grace}
+        and coalesce(entry.until - epoch(now()) between 1e-9 and {grace}, true)
 )
 """
 
@@ -173,6 +176,7 @@ def _stored_view(store: Store, table: str, further: Mapping[str, Collection[str]
         root=literal(as_duckdb_finds_it(store.url(""))),
         listing=literal(glob_of(store.url(listing_key(table)))),
         lost=literal(LOST),
+        grace=GRACE_SECONDS,
     )
     # With the day taken from the file's name, a filter on it opens only those days' files.
     day = r"try_cast(regexp_extract(filename, '.*(\d{4}-\d\d-\d\d)[./]', 1) as date) as day"

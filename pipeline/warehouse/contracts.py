@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from pipeline.errors import UsageError
 from pipeline.resources import CONTRACTS
+from pipeline.settings.checks import UNCHECKED_TABLES
 from pipeline.warehouse.odcs import Column, Quality, read_table
 
 if TYPE_CHECKING:
@@ -61,6 +62,12 @@ def contract(table: str) -> Contract:
 
 def read_contract(path: Path) -> Contract:
     table = read_table(path)
+    plain = {"name", "type", "description"}
+    stated = [f"{c.name}.{key}" for c in table.properties for key in c.model_fields_set - plain]
+    if path.stem in UNCHECKED_TABLES and (
+        rules := sorted(stated) + ["quality"] * len(table.quality)
+    ):
+        raise UsageError(f"{path}: {rules[0]}: this table is not checked, so it can have no rules")
     custom = {entry.property: entry.value for entry in table.custom_properties}
     return Contract(
         path=path,

@@ -60,11 +60,9 @@ def as_duckdb_finds_it(path: str) -> str:
     return f"{link}{found[2]}"
 
 
-def files_query(files: Sequence[Path], with_places: bool = False) -> str:
+def files_query(files: Sequence[Path]) -> str:
     paths = literal([glob_of(str(file)) for file in files])
-    place = ", file_index::bigint + 1 as file_number, file_row_number" * with_places
-    options = "union_by_name = true, hive_partitioning = false"
-    return f"select *{place} from read_parquet({paths}, {options})"
+    return f"from read_parquet({paths}, union_by_name = true, hive_partitioning = false)"
 
 
 def view_files(database: "DuckDBPyConnection", name: str, files: Sequence[Path]) -> None:

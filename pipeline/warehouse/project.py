@@ -19,7 +19,7 @@ from pipeline.warehouse.ledger import INGEST_LOCK, Head, read_ledger, write_head
 from pipeline.warehouse.pages import Pages, refuse_if_occupied
 from pipeline.warehouse.storage import open_store
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FORMAT_KEY = "format.json"
 KEY_FILE = "clicksift.key"
 TOMBSTONES_FILE = "clicksift.tombstones"
@@ -39,9 +39,12 @@ class Project:
         self.settings = settings or load_settings(self.folder)
         self.store = open_store(self.settings.warehouse, self.folder, self.settings.cache)
         self.reports = Pages(open_store(self.settings.reports, self.folder, self.settings.cache))
-        self.checked_files: set[tuple[str, str]] = set()
+        self.checked_files: set[str] = set()
         """Those whose content has been compared with their receipt."""
-        if stored := self._stored_format():
+        stored = self.stored_format()
+        self.is_outdated = stored.get("format_version") == 1 or "has_old_files" in stored
+        """Whether it must be migrated before anything else. `open_project` does that."""
+        if stored and not self.is_outdated:
             self._refuse_foreign_warehouse(stored)
             self._forget_copies(stored.get("copies_valid_from", 0))
 
@@ -52,7 +55,7 @@ class Project:
     @cached_property
     def key(self) -> bytes:
         """32 secret bytes, checked against those that the warehouse was made with."""
-        stored = self._stored_format()
+        stored = self.stored_format()
         text = self._key_text or self._key_from_file(may_create=not stored)
         if len(text) < SHORTEST_KEY:
             raise UsageError(f"The pseudonym key needs at least {SHORTEST_KEY} characters.")
@@ -77,14 +80,14 @@ class Project:
         # Another process may have created it since this one looked.
         del self.key
         _ = self.key
-        self._refuse_foreign_warehouse(self._stored_format())
+        self._refuse_foreign_warehouse(self.stored_format())
 
     def invalidate_copies(self, used_before: float) -> None:
         """Each machine drops its local copies of stored files when it next opens the project."""
         with self.store.lock():
-            stored = self._stored_format()
+            stored = self.stored_format()
             stored["copies_valid_from"] = max(used_before, stored.get("copies_valid_from", 0))
-            self._write_format(stored)
+            self.write_format(stored)
         self._forget_copies(stored["copies_valid_from"])
 
     def _claim_folders(self) -> None:
@@ -104,14 +107,14 @@ class Project:
     def _create(self, described: dict[str, Any]) -> None:
         """The ledger comes first, so that a warehouse without one is known to have lost it."""
         with self.store.lock(INGEST_LOCK):
-            if not self._stored_format():
+            if not self.stored_format():
                 write_head(self.store, Head(timezone=self.settings.timezone))
-                self._write_format(described)
+                self.write_format(described)
 
-    def _write_format(self, described: dict[str, Any]) -> None:
+    def write_format(self, described: dict[str, Any]) -> None:
         self.store.write(FORMAT_KEY, json.dumps(described, indent=2).encode())
 
-    def _stored_format(self) -> dict[str, Any]:
+    def stored_format(self) -> dict[str, Any]:
         """Empty if there is no warehouse yet."""
         content = self.store.read(FORMAT_KEY)
         if content is None and not read_ledger(self.store).page_keys:
@@ -119,7 +122,7 @@ class Project:
         with suppress(ValueError):
             # It may have been created since the first look.
             match stored := json.loads(content or self.store.read(FORMAT_KEY) or b""):
-                case {"format_version": version} if version != FORMAT_VERSION:
+                case {"format_version": version} if version not in (1, FORMAT_VERSION):
                     return stored
                 case {"format_version": int(), "key_check": str()}:
                     return stored

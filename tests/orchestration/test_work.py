@@ -10,7 +10,7 @@ import pytest
 
 from pipeline.engine.building import Builder
 from pipeline.errors import DataError
-from pipeline.orchestration.notes import with_message
+from pipeline.orchestration.notes import as_note, below_users_words
 from pipeline.orchestration.phases import phases_of, steps_of
 from pipeline.orchestration.runs import STAGES, Run, dag_id_of, run_of
 from pipeline.orchestration.turns import end_turn, take_turn
@@ -146,9 +146,10 @@ def test_small_days_share_a_task_and_shards_do_not(scheduler):
 
 
 def test_a_note_keeps_the_users_words_and_only_our_last():
-    note = with_message(with_message("Asked the\nhosting company.", "failed"), "<b>[x](y)\n3")
-    assert note == "Asked the\nhosting company.\n\nClicksift: \\<b>\\[x](y) 3"
-    assert with_message("x" * 995, "failed") == "x" * 995
+    old = below_users_words("Asked the\nhosting company.", as_note("failed"))
+    note = below_users_words(old, as_note("<b>[x](y)\n3"))
+    assert note == "Asked the\nhosting company.\n\nClicksift: \\<b>[x\\](y) 3"
+    assert below_users_words("x" * 995, as_note("failed")) == "x" * 995
 
 
 def test_logs_that_arrive_between_the_shards_and_the_merge_are_included(tmp_path, reference):

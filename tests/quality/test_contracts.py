@@ -152,3 +152,10 @@ def test_a_mistake_is_refused_by_file_and_key(check, mistake, message):
 def test_columns_must_be_those_of_the_contract(check):
     with pytest.raises(CheckError, match=r"Missing: x \(int64\).*contract: ip \(int64\)"):
         check([1], name="ip")
+
+
+def test_a_table_that_is_not_checked_can_have_no_rules(tmp_path):
+    path = tmp_path / "files.yaml"
+    path.write_text(TEMPLATE.format(kind="bigint", column="unique: true", table=""))
+    with pytest.raises(UsageError, match=r"files\.yaml: x\.unique: this table is not checked"):
+        read_contract(path)

@@ -85,7 +85,15 @@ def litter(site):
     planner, store = plan(site.project), site.project.store
     known = {part.key for parts in planner.parts.values() for part in parts} | retired_keys(store)
     known |= {f.key for day in planner.calendar.days for f in planner.receipt(day).files.values()}
-    folders = ("requests", "rejects", "versions", "pieces", "erasures", ".scratch")
+    folders = (
+        "requests",
+        "rejects",
+        "versions",
+        "pieces",
+        "ledger/drafts",
+        "set-aside",
+        ".scratch",
+    )
     return [
         *(key for folder in folders for key in store.keys(folder) if key not in known),
         *site.project.reports.store.keys(".scratch"),

@@ -126,8 +126,8 @@ def test_a_newer_format_or_another_zone_stops_the_run(built):
     built.configure('timezone = "Asia/Tokyo"')
     assert "were cut in UTC" in built.call("run", status=2).stderr
     path = built.folder / "warehouse/format.json"
-    path.write_text(json.dumps({"format_version": 2}))
-    assert "has format 2" in built.call("run", status=1).stderr
+    path.write_text(json.dumps({"format_version": 3}))
+    assert "has format 3" in built.call("run", status=1).stderr
 
 
 WRITERS = {

@@ -11,7 +11,8 @@ from pipeline.warehouse.contracts import contract, table_names
 from pipeline.warehouse.dictionary import data_dictionary
 from tests.support import Site, hit, last_hit
 
-EXAMPLES = sorted((SQL / "examples").glob("*.sql"))
+# Revenue needs a goal with a value, and is tested with those.
+EXAMPLES = sorted({*(SQL / "examples").glob("*.sql")} - {SQL / "examples/revenue.sql"})
 
 
 @pytest.fixture(scope="module")

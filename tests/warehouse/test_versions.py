@@ -3,7 +3,9 @@
 import errno
 import shutil
 import threading
+import time
 from datetime import date
+from types import SimpleNamespace
 
 import duckdb
 import pyarrow as pa
@@ -76,6 +78,14 @@ def test_a_replaced_file_leaves_the_globs_before_it_is_deleted(site, store, monk
     assert pq.read_table(store.url(old[0]))["requests"][0].as_py() == 1
     versions.sweep(store)
     assert (store.keys("versions/traffic"), store.keys(".retired")) == (new, [])
+    assert site.rows(TOTALS) == [(3000, 1, 2)]
+
+
+def test_a_version_from_a_clock_far_ahead_counts(site, store, monkeypatch):
+    old, tomorrow = publish(store, 1), time.time() + 86_400
+    with monkeypatch.context() as patch:
+        patch.setattr(versions, "time", SimpleNamespace(time=lambda: tomorrow))
+        publish(store, 2, replaced=old)
     assert site.rows(TOTALS) == [(3000, 1, 2)]
 
 

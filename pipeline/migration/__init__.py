@@ -1,0 +1,1 @@
+"""Bringing a warehouse of an earlier format up to date."""
