@@ -20,6 +20,7 @@ import polars as pl
 from isal import igzip
 
 from benchmarks.processes import Cost, print_table, timed
+from pipeline.ingest.formats.json_scanner import scan_members
 from pipeline.ingest.formats.scanner import scan
 from pipeline.ingest.intake import ingest
 from pipeline.tuning import tune_process
@@ -116,6 +117,7 @@ def measure_ingest(log: Path, folder: Path) -> tuple[Cost, int]:
     first.write_text(json.dumps({"time": 1_700_000_000, "page": "/"}))
     ingest(Project(folder / "project"), [str(first)])
     scan(b"any line\n", 1, [""], [True])
+    scan_members(b"any line\n", 1, [("any",)], ())
     measure = timed(lambda: ingest(Project(folder / "project"), [str(log)]).accepted)
     shutil.rmtree(folder / "project")
     return measure

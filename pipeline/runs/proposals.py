@@ -72,7 +72,8 @@ def page_parameters(samples: Sequence[Lines]) -> list[str]:
     uses: Counter[str] = Counter()
     values: dict[str, set[str]] = defaultdict(set)
     for url, count in urls.items():
-        pairs = [pair for pair in re.split(SEPARATOR, url)[1:] if not re.match(NAMES_NO_PAGE, pair)]
+        query = "&".join(re.split(SEPARATOR, url)[1:])
+        pairs = [pair for pair in query.split("&") if not re.match(NAMES_NO_PAGE, pair)]
         named = dict(pair.partition("=")[::2] for pair in pairs)
         named |= {KEEP_ROUTE: route[1]} if (route := re.match(HASH_ROUTE, url)) else {}
         for name, value in named.items():

@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from pipeline.attributes.sites import domain_of
-from pipeline.ingest.discovery import LogFile, sources_of
+from pipeline.ingest.discovery import LogFile, find_logs, sources_of
 from pipeline.ingest.intake import ingest
 from pipeline.resources import query
 from pipeline.runs.opening import connect
@@ -46,6 +46,8 @@ class Trial:
 
 def try_logs(project: Project, files: Sequence[LogFile]) -> Trial:
     chosen = _within_budget(files)
+    # Otherwise the logs that the trial leaves out would be named as unread.
+    is_whole = chosen == find_logs(project, ())[0]
     sources = tuple(
         source.model_copy(
             update={"paths": tuple(f.location for f in chosen if f.source_number == n)}
@@ -64,7 +66,8 @@ def try_logs(project: Project, files: Sequence[LogFile]) -> Trial:
                 return database.sql(query(f"trial/{name}")).to_dicts()
 
             [funnel], entries = rows("funnel"), rows("entries")
-            advice = [*read.notes, *(row["message"] for row in rows("warnings"))]
+            advice = [note for note in read.notes if is_whole or not note.startswith("Not read")]
+            advice += [row["message"] for row in rows("warnings")]
             advice += _on_empty_stage(funnel, entries) + _on_several_sites(entries)
             advice += goal_advice(database, settings)
             if len(chosen) < len(files):

@@ -4,7 +4,7 @@ select
     kind as reason,
     sum(requests)::bigint as how_many
 from traffic
-where kind != 'pageview'
+where kind not in ('pageview', 'event')
 group by kind
 union all
 select

@@ -46,8 +46,9 @@ def test_check_says_what_to_change_when_a_stage_is_empty(site, settings, advice)
 def test_check_warns_of_several_sites_but_not_of_subdomains(site):
     hosts = ["www.example.org", "shop.example.org", "www.example.net"]
     lines = [f"{host}:443 " + hit(ip=f"192.0.2.{n}") for n, host in enumerate(hosts)]
-    assert "several sites" not in site.call("check", site.write("a.log", *lines[:2])).stdout
-    assert "example.net, example.org" in site.call("check", site.write("b.log", *lines)).stdout
+    assert "several sites" not in site.call("check", site.write("a.log.1", *lines[:2])).stdout
+    output = site.call("check", site.write("a.log", *lines)).stdout
+    assert "example.net, example.org" in output and "a.log.1" not in output
 
 
 def test_check_warns_when_one_address_carries_most_traffic(site):
