@@ -15,7 +15,8 @@ from starlette.testclient import TestClient
 import pipeline
 from pipeline.serving.service import Service
 from pipeline.serving.watcher import Watcher
-from tests.serving.shop import HOME, build, visits, write_table
+from tests.serving.shop import HOME, SETTINGS, SOURCE, build, visits, write_table
+from tests.warehouse.test_object_store import server, url  # noqa: F401
 
 TOKEN = "a token for the tests alone"
 LANDING = {"url": f"{HOME}/", "time": "2026-03-08T10:00:00Z"}
@@ -112,7 +113,7 @@ def test_an_erased_visitor_becomes_a_stranger(own_shop):
 
 
 @contextmanager
-def server(site, log):
+def serving(site, log):
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = [sys.executable, "-c", "from pipeline.cli import main; main()", "serve"]
@@ -136,7 +137,7 @@ def test_no_request_fails_while_the_model_changes(own_shop, tmp_path):
             days.append(client.post("/score", json=fields).raise_for_status().json()["model_day"])
         return days
 
-    with (tmp_path / "log").open("w") as log, server(own_shop, log) as client:
+    with (tmp_path / "log").open("w") as log, serving(own_shop, log) as client:
         client.get("/health", timeout=60).raise_for_status()
         with ThreadPoolExecutor() as pool:
             loads = [pool.submit(load, client) for _ in range(2)]
@@ -153,3 +154,14 @@ def test_no_request_fails_while_the_model_changes(own_shop, tmp_path):
     for days in (one.result() for one in loads):
         assert days == sorted(days) and {*days} == {"2026-03-06", "2026-03-07"}
     assert (tmp_path / "log").read_text().count("\n") == 1
+
+
+@pytest.mark.cluster
+def test_a_warehouse_on_s3_gives_the_same_answer(own_shop, url):  # noqa: F811
+    from s3fs import S3FileSystem
+
+    fields = LANDING | {"visitor": "v3"}
+    expected = client_of(own_shop)[0].post("/score", json=fields).json()
+    S3FileSystem().put(str(own_shop.folder / "warehouse"), f"{url}/warehouse", recursive=True)
+    own_shop.configure(f'warehouse = "{url}/warehouse"\n{SETTINGS}', SOURCE)
+    assert client_of(own_shop)[0].post("/score", json=fields).json() == expected
