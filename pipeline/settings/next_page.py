@@ -7,7 +7,7 @@ from typing import Self
 import xxhash
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from pipeline.settings.base import Section
+from pipeline.settings.base import Section, Texts
 
 MAX_PATH_DEPTH = 6
 
@@ -33,6 +33,7 @@ class NextPageSettings(Section):
     significance: float = Field(0.001, gt=0, lt=1)
     min_cases: int = Field(5, ge=1)
     max_rules: int = Field(1_000, ge=1)
+    never_fetch: Texts = ()
 
     @property
     def views(self) -> list[str]:

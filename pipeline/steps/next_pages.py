@@ -9,14 +9,26 @@ from pipeline.settings import Settings
 if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
+LINKS = "next_page_links"
+COUNTED = ("next_page_counts", "next_page_moves", "next_page_uses")
+
+
+def kept_parameters(settings: Settings) -> list[str]:
+    return sorted({name for source in settings.sources for name in source.keep_parameters})
+
 
 def _counts_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    return Needs({"sessions": [day]}, ["next_page", "pages"])
+    inputs = {name: [day] for name in ("requests", "sessions", "actions")}
+    return Needs(inputs, ["next_page", "pages"])
 
 
 def _models_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
     window = calendar.window(day, settings.next_page.window_days)
-    return Needs({"next_page_counts": window}, ["next_page"])
+    return Needs(
+        dict.fromkeys(COUNTED, window),
+        ["next_page"],
+        {"kept_parameters": kept_parameters(settings)},
+    )
 
 
 def _metrics_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
@@ -26,14 +38,18 @@ def _metrics_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
 
 def _count(job: "Job") -> None:
     from pipeline.steps.next_page_jobs import count_day
+    from pipeline.steps.next_page_links import count_moves
 
     count_day(job)
+    count_moves(job)
 
 
 def _train(job: "Job") -> None:
     from pipeline.steps.next_page_jobs import train
+    from pipeline.steps.next_page_links import choose_links
 
     train(job)
+    choose_links(job)
 
 
 def _judge(job: "Job") -> None:
@@ -45,7 +61,7 @@ def _judge(job: "Job") -> None:
 COUNTS = Step(
     "next_page_counts",
     "model",
-    ("next_page_counts", "next_page_paths", "next_page_exits"),
+    (*COUNTED, "next_page_paths", "next_page_exits"),
     _counts_need,
     _count,
     bytes_per_request=150,
@@ -55,9 +71,10 @@ COUNTS = Step(
 MODELS = Step(
     "next_page_models",
     "model",
-    ("next_page_models", "next_page_rules"),
+    ("next_page_models", "next_page_rules", LINKS),
     _models_need,
     _train,
+    sql=("next_page",),
     lasting=("next_page_rules",),
 )
 METRICS = Step(
