@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from pipeline.errors import DataError
 from pipeline.ingest.formats.reader import Verdict
 from tests.support import CHROME, hit
 
@@ -64,6 +65,11 @@ def test_a_broken_request_is_rejected_where_a_message_is_skipped(read):
     found = read(*(PREFIXES[0] + line for line in (hit(), hit()[:60])))
     assert found.verdicts == [Verdict.ACCEPTED, Verdict.MISMATCH]
     assert read(docker("Starting\n")).verdicts == [Verdict.SKIPPED]
+
+
+def test_the_host_in_a_syslog_prefix_is_no_client(read):
+    with pytest.raises(DataError, match="client's address"):
+        read(PREFIXES[1] + hit().removeprefix("192.0.2.1 - - "))
 
 
 def test_a_first_column_is_no_wrapper(read):

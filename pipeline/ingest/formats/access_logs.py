@@ -36,6 +36,7 @@ STOCK = {
 def recognise(sample: Sample, source: Source) -> Reader | None:
     if source.format in STOCK:
         return Preset(source.format, _with_proxy(STOCK[source.format], source))(sample, source)
+    # The usual case takes a glance, which matters for thousands of small files.
     is_plain = sample.glimpse and all(map(PLAINLY_COMBINED.fullmatch, sample.glimpse))
     if is_plain and not source.cookie_name:
         return stock_reader(source)

@@ -101,6 +101,8 @@ def _recognised(readings: list[Reading], source: Source) -> Reader | None:
             found = (recognise(reading.sample, source) for recognise in recognisers(source))
             reader = next(filter(None, found), None)
         except DataError as fault:
+            if reading.is_surely_wrapped and not reading.has_only_messages:
+                raise
             faults.append(fault)
             continue
         if reader and source.where and not isinstance(reader, TableReader):

@@ -1,5 +1,6 @@
 """From the values of their columns to those of our fields."""
 
+import numpy as np
 import polars as pl
 
 from pipeline.ingest.coded import Coded, first_of
@@ -46,9 +47,8 @@ def encoded_again(path: pl.Expr) -> pl.Expr:
 
 def with_literal_marks(path: Coded, query: Coded) -> Coded:
     """For a key that may be $uri or $request_uri: a mark that starts no query is the path's."""
-    if path.is_empty or not len(
-        rows := path.holds(lambda text: text.str.contains("[?#]")).nonzero()[0]
-    ):
+    rows = np.flatnonzero(path.holds(lambda text: text.str.contains("[?#]")))
+    if not len(rows):
         return path
     both = pl.DataFrame({"path": path.take(rows).dense(), "query": query.take(rows).dense()})
     text = pl.col("path")

@@ -94,9 +94,12 @@ class Reading:
         return WrappedReader(wrappers=self.wrappers, inner=inner, **shared)
 
     @property
+    def is_surely_wrapped(self) -> bool:
+        return bool(self.wrappers) and self.wrappers[-1].is_unmistakable
+
+    @property
     def has_only_messages(self) -> bool:
-        is_wrapped = any(wrapper.is_unmistakable for wrapper in self.wrappers)
-        return is_wrapped and not is_request(self.sample.series).any()
+        return self.is_surely_wrapped and not is_request(self.sample.series).any()
 
 
 def readings(sample: Sample) -> list[Reading]:
