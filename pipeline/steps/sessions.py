@@ -34,43 +34,38 @@ def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
 
 
 def build_shard(job: "Job") -> None:
+    day, gap, shard = job.day, job.facts["gap"], job.shard.bounds
     settings = job.settings
     span = {
-        "day_start": start_microsecond(job.day, settings),
-        "day_end": start_microsecond(job.day + timedelta(days=1), settings),
+        "day_start": start_microsecond(day, settings),
+        "day_end": start_microsecond(day + timedelta(days=1), settings),
     }
     job.keep("sessions/site_habits")
-    job.keep(
-        "sessions/corrections",
-        drop_prefetches=settings.sessions.drop_unmarked_prefetches,
-        **job.shard.bounds,
-    )
-    job.write("corrections", job.select("sessions/days_corrections", day=job.day))
-    job.keep("sessions/assetless_visitors", day=job.day, **job.shard.bounds)
-    job.keep("sessions/adopted_events", gap=job.facts["gap"], **job.shard.bounds)
-    job.keep("sessions/timeline", day=job.day, gap=job.facts["gap"], **span, **job.shard.bounds)
+    drop_prefetches = settings.sessions.drop_unmarked_prefetches
+    job.keep("sessions/corrections", drop_prefetches=drop_prefetches, **shard)
+    job.write("corrections", job.select("sessions/days_corrections", day=day))
+
+    job.keep("sessions/adopted_events", gap=gap, **shard)
+    job.keep("sessions/timeline", day=day, gap=gap, **span, **shard)
     job.keep("sessions/redirected_tags")
     job.keep("sessions/regular_callers", **span)
-    sessions = job.select(
-        "sessions/sessions",
-        day=job.day,
-        by_behaviour=settings.bots.by_behaviour,
-        **span,
-        **job.facts,
-    )
-    job.write("sessions", _in_order(sessions.drop_columns("entry_turn")))
-    sessions = sessions.select(["session_id", "entry_turn", "bot_reason"])
-    with job.lending(sessions=sessions):
+    job.keep("sessions/assetless_visitors", day=day, **shard)
+    rules = {"day": day, "by_behaviour": settings.bots.by_behaviour, **span, **job.facts}
+    sessions = _coded(job.select("sessions/sessions", **rules))
+
+    with job.lending(sessions=sessions.select(["session_id", "entry_turn", "bot_reason"])):
         job.write("actions", job.select("sessions/actions"))
+    job.connection.execute("drop table timeline")
+    order = [(key, "ascending") for key in ("visitor_id", "started_at", "session_id")]
+    job.write("sessions", sessions.drop_columns("entry_turn").sort_by(order))
 
 
-def _in_order(sessions: "pa.Table") -> "pa.Table":
-    """By visitor and start. With texts as codes, this takes a fifth of the time of `order by`."""
+def _coded(rows: "pa.Table") -> "pa.Table":
+    """With texts as codes, rows take less memory, and sort in a third of `order by`'s time."""
     import pyarrow as pa
 
-    coded = (c.dictionary_encode() if c.type == pa.string() else c for c in sessions.columns)
-    whole = pa.table([column.combine_chunks() for column in coded], sessions.column_names)
-    return whole.sort_by([(key, "ascending") for key in ("visitor_id", "started_at", "session_id")])
+    coded = (c.dictionary_encode() if c.type == pa.string() else c for c in rows.columns)
+    return pa.table([column.combine_chunks() for column in coded], rows.column_names)
 
 
 def merge(job: "Job") -> None:
@@ -85,7 +80,7 @@ STEP = Step(
     needs=needs,
     build=merge,
     build_shard=build_shard,
-    bytes_per_request=200,
+    bytes_per_request=380,
     sql=("sessions",),
     checked=("pageviews", "events"),
 )

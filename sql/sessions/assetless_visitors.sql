@@ -1,17 +1,23 @@
--- One row per visitor of the day that shows no sign of a browser, and has no reason to have the
--- assets cached.
+-- One row per visitor of a site that logs its assets who shows no sign of a browser, and has no
+-- reason to have them cached.
 with unproven as (
-    select * from asset_use
+    select distinct
+        visitor_id,
+        requests.network,
+        requests.user_agent
+    from requests
+    inner join site_habits as habits
+        on
+            habits.logs_assets
+            and requests.source is not distinct from habits.source
+            and requests.host is not distinct from habits.host
     where
-        day = $day
-        and not is_browser
+        requests.day = $day
         and visitor_id between $first_visitor and $last_visitor
-),
-
-known as (
-    select visitor_id
-    from asset_use
-    where is_browser and visitor_id in (select unproven.visitor_id from unproven)
+        and visitor_id not in (
+            select asset_use.visitor_id from asset_use
+            where asset_use.is_browser
+        )
 ),
 
 -- A person's address changes, and the cache stays: this agent in this network was a person's.
@@ -26,7 +32,6 @@ moved as (
     having avg(asset_use.fills_cache::int) > 0.5
 )
 
-select visitor_id
+select distinct visitor_id
 from unproven
-anti join known using (visitor_id)
 anti join moved using (network, user_agent);

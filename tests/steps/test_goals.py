@@ -137,6 +137,22 @@ def test_a_missing_value_is_an_item(shop):
     ]
 
 
+def test_an_item_may_list_values(shop):
+    item = 'channel in ["email", "it\'s"]'
+    assert shop.column("select a_channel from landings_matching(?)", [item]) == ["email"]
+
+
+def test_a_funnel_takes_requests_and_counts_an_action_once(visits):
+    visits.define("landings", "select null::date as day, 0 as session_id limit 0")
+    visits.define(
+        "actions", f"select date '2026-03-10' as day, * from ({query('sessions/actions')})"
+    )
+    for name in ("4_landings_with", "4_meets_step", "5_funnel"):
+        visits.database.execute(query(f"macros/analysis/{name}"))
+    assert visits.column("select sessions from funnel(['/', 'POST /cart/*'])") == [4, 1]
+    assert visits.column("select sessions from funnel(['*', '*', '*'])") == [5, 2, 0]
+
+
 def test_the_examples_of_goals_give_the_known_figures(shop):
     assert [row for row in shop.rows(query("examples/channels")) if row[0] == "buy"] == [
         ("buy", "organic search", 2, 1, 0.5),

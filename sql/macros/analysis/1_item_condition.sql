@@ -1,5 +1,5 @@
--- An item of a pattern, as a condition on landings: `device=phone`, `device=(missing)` or
--- `roinbh in [10, 25)`.
+-- An item of a pattern, as a condition on landings: `device=phone`, `device=(missing)`,
+-- `roinbh in [10, 25)` or `entry_page in ["/a", "/b"]`.
 create macro item_condition(item) as
 case
     when regexp_full_match(item, '\w+ in \[[-+.\w]+, [-+.\w]+\)')
@@ -10,6 +10,12 @@ case
         )
     when regexp_full_match(item, '\w+=\(missing\)')
         then format('a_{} is null', regexp_extract(item, '^\w+'))
+    when regexp_full_match(item, '\w+ in \[".*"\]')
+        then format(
+            'list_contains(''{}''::json::varchar[], a_{})',
+            replace(regexp_extract(item, '\[.*'), '''', ''''''),
+            regexp_extract(item, '^\w+')
+        )
     else format(
         'a_{} = ''{}''',
         regexp_extract(item, '^\w+'),
