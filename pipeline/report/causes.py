@@ -23,20 +23,33 @@ DISCOUNT_PER_ITEM = 0.95
 SMALLEST_SHARE = 0.02
 FEWEST_LANDINGS = 20
 
+Kind = Literal["volume", "mix", "rate"]
+
 
 @dataclass(frozen=True)
 class Cause:
     items: tuple[str, ...]
     """Empty for everyone whom no other cause names."""
-    kind: Literal["volume", "mix", "rate"]
+    kind: Kind
     effect: float
     """On the figure, in its unit."""
     before: float
     after: float
     """The group's landings, its share of all landings, or its rate: whichever the kind names."""
     landings_share: float = 1.0
+    is_remainder: bool = False
+    """Whether it leaves out those whom another cause of its kind names."""
     share: float = 1.0
     """Of the change. The shares of a figure's causes add up to 1."""
+
+    @classmethod
+    def of(
+        cls, group: Group, kind: Kind, effect: float, figures: np.ndarray, landings_share: float
+    ) -> "Cause":
+        # The last digits depend on the machine.
+        numbers = [float(f"{number:.8g}") for number in (effect, *figures, landings_share)]
+        effect, before, after, landings_share = numbers
+        return cls(group.items, kind, effect, before, after, landings_share, group.is_remainder)
 
 
 class Tracer:
@@ -58,38 +71,38 @@ class Tracer:
             return (after - before) * np.sign(value - usual) / math.sqrt(before + after)
 
         for group in self._picked(self._crowds, self._if_share_moved(landings, excess)):
-            before, after = _shares(landings, group.cover) * [usual, value]
-            yield Cause(group.items, "volume", after - before, before, after, after / (value or 1))
+            shares = _shares(landings, group.cover)
+            counts = shares * [usual, value]
+            yield Cause.of(group, "volume", counts[1] - counts[0], counts, shares[1])
 
     def mix(self, outcome: np.ndarray) -> Iterator[Cause]:
         """What each group's new share does to the outcome per landing, at the earlier rates."""
-        rest = ~np.any([np.zeros(len(outcome), bool)] + [g.cover for g in self.mixed], axis=0)
-        for group in self.mixed:
-            before, after = _shares(self.labelled, group.cover)
-            gap = self.earlier_rate(outcome, group.cover) - self.earlier_rate(outcome, rest)
-            yield Cause(group.items, "mix", (after - before) * gap, before, after, after)
+        for group in self._mixed:
+            shares = _shares(self.labelled, group.cover)
+            gap = self._earlier_rate(outcome, group.cover) - self._earlier_rate(outcome, self._rest)
+            yield Cause.of(group, "mix", (shares[1] - shares[0]) * gap, shares, shares[1])
 
     def rate(self, outcome: np.ndarray, groups: Sequence[Group]) -> Iterator[Cause]:
         """What each group's new behaviour does to the outcome per landing, at the later mix."""
         for group in groups:
             weights = self._alike * group.cover
-            before, after = weights @ outcome / (weights @ self.cells.labelled)
+            rates = weights @ outcome / (weights @ self.cells.labelled)
             share = weights[1] @ self.cells.labelled / self.labelled[1].sum()
-            yield Cause(group.items, "rate", share * (after - before), before, after, share)
+            yield Cause.of(group, "rate", share * (rates[1] - rates[0]), rates, share)
 
-    def earlier_rate(self, outcome: np.ndarray, cover: np.ndarray) -> float:
+    def _earlier_rate(self, outcome: np.ndarray, cover: np.ndarray) -> float:
         """A crowd that is new is taken at its own rate."""
         sizes = self.labelled @ cover
         side = int(sizes[0] < FEWEST_LANDINGS and sizes[1] > sizes[0])
         return float(self.sides[side] * outcome @ cover / (sizes[side] or 1))
 
     @cached_property
-    def mixed(self) -> list[Group]:
+    def _mixed(self) -> list[Group]:
         """The groups whose new share matters most to the rate."""
 
         def effect(cover: np.ndarray) -> float:
             before, after = _shares(self.labelled, cover)
-            own, others = (self.earlier_rate(self.cells.reached, one) for one in (cover, ~cover))
+            own, others = (self._earlier_rate(self.cells.reached, one) for one in (cover, ~cover))
             # A group and its complement have the same effect; the smaller makes the better story.
             return abs((after - before) * (own - others)) * (1 - before / 10)
 
@@ -122,16 +135,23 @@ class Tracer:
     def _alike(self) -> np.ndarray:
         """Weights that give the earlier days the later mix: a new crowd is no new behaviour."""
         weights = self.sides.copy()
-        for group in self.mixed:
+        for group in self._mixed:
             before, after = _shares(self.labelled, group.cover)
             if self.labelled[0] @ group.cover < FEWEST_LANDINGS:
                 weights[:, group.cover] = 0
             else:
                 weights[0, group.cover] *= after / before
-        rest = ~np.any([np.zeros(weights.shape[1], bool)] + [g.cover for g in self.mixed], axis=0)
-        before, after = _shares(self.labelled, rest)
-        weights[0, rest] *= after / (before or 1)
+        before, after = _shares(self.labelled, self._rest)
+        weights[0, self._rest] *= after / (before or 1)
         return weights
+
+    @cached_property
+    def _rest(self) -> np.ndarray:
+        """The cells that no group of the mix holds."""
+        rest = np.ones(len(self.cells.days), bool)
+        for group in self._mixed:
+            rest &= ~group.cover
+        return rest
 
     def _if_share_moved(
         self, counts: np.ndarray, merit: Callable[[np.ndarray], float]
@@ -160,8 +180,8 @@ class Tracer:
             scores = np.array([score(group, left) for group in groups], np.float32)
             if scores.max() <= 0:
                 break
-            best = groups[scores.argmax()]
-            picked.append(Group(best.items, best.cover & left))
+            best = groups[int(scores.argmax())]
+            picked.append(Group(best.items, best.cover & left, bool((best.cover & ~left).any())))
             left = left & ~best.cover
             groups = [group for group, merit in zip(groups, scores, strict=True) if merit > 0]
         return picked

@@ -23,6 +23,8 @@ class Group:
     items: tuple[str, ...]
     cover: np.ndarray
     """Whether each cell belongs to it."""
+    is_remainder: bool = False
+    """Whether it lacks landings that an earlier group took."""
 
 
 class Cells:

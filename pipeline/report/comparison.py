@@ -10,7 +10,7 @@ from functools import cached_property
 
 import numpy as np
 
-from pipeline.report.causes import Cause, Tracer
+from pipeline.report.causes import Cause, Kind, Tracer
 from pipeline.report.cells import Cells, Group
 from pipeline.report.noise import Movement, Reading, difference
 from pipeline.report.totals import DayTotals, GoalTotals
@@ -107,8 +107,7 @@ class Comparison:
         moved = count_movement(self.sides, count) if self.hours else Movement(None)
         if not moved.moved or not (tracer := self._tracer(self.sides)):
             return Change(**vars(moved))
-        assert moved.usual is not None and moved.value is not None
-        return _explained(moved, list(tracer.volume(moved.usual, moved.value)), "volume")
+        return _explained(moved, list(tracer.volume(moved.usual or 0, moved.value or 0)), "volume")
 
     @cached_property
     def rate(self) -> Change:
@@ -185,14 +184,14 @@ class Comparison:
 
 
 def _explained(
-    moved: Movement, causes: list[Cause], rest: str, rates: tuple[float, float] | None = None
+    moved: Movement, causes: list[Cause], rest: Kind, rates: tuple[float, float] | None = None
 ) -> Change:
     """The causes that matter, and what they leave over as a cause of the kind `rest`."""
-    assert moved.value is not None and moved.usual is not None
-    change = moved.value - moved.usual
+    usual, value = moved.usual or 0, moved.value or 0
+    change = value - usual
     named = [cause for cause in causes if abs(cause.effect) >= SMALLEST_PART * abs(change)]
-    before, after = rates or (moved.usual, moved.value)
-    left = Cause((), rest, change - sum(cause.effect for cause in named), before, after)  # type: ignore[arg-type]
+    before, after = rates or (usual, value)
+    left = Cause((), rest, change - sum(cause.effect for cause in named), before, after)
     return Change(**vars(moved), causes=_with_shares(moved, [*named, left]))
 
 

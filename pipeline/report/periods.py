@@ -44,15 +44,16 @@ class Period:
 
     @property
     def short_title(self) -> str:
-        short = {"day": short_day(self.first), "week": f"Week {self.first.isocalendar().week}"}
-        return short.get(self.kind, self.title)
+        if self.kind == "week":
+            return f"Week {self.first.isocalendar().week}"
+        return f"{self.first:%b}" if self.kind == "month" else short_day(self.first)
 
     @property
     def title(self) -> str:
         dates = f"{span(self.first, self.last)} {self.last.year}"
         return {
             "day": long_day(self.first),
-            "week": f"Week {self.first.isocalendar().week}: {dates}",
+            "week": f"{self.short_title}: {dates}",
             "month": f"{self.first:%B %Y}",
             "range": dates,
         }[self.kind]

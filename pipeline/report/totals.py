@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import date
 from functools import cached_property
 from typing import Any
@@ -79,7 +79,7 @@ class DayTotals:
     @classmethod
     def from_json(cls, day: date, stored: Row) -> "DayTotals":
         goals = {name: GoalTotals(**totals) for name, totals in stored["goals"].items()}
-        return cls(day, **stored | {"goals": goals})
+        return replace(cls(day, **stored), goals=goals)
 
     def to_json(self) -> Row:
         stored = {one.name: getattr(self, one.name) for one in fields(self) if one.name != "day"}

@@ -13,17 +13,12 @@ from pipeline.report.totals import FEWEST_VISITORS, DayTotals, GoalTotals, Row
 SAMPLED_VISITS = 50_000
 SMALLEST_SHARE = 0.005
 MOST_REJECTS = 5
-# The calendar's would "explain" any change between days, and history drifts in a young warehouse.
-LEFT_OUT = {
-    "weekend",
-    "holiday",
-    "day_phase",
-    "hour",
-    "brand",
-    "network",
-    "referrer_path",
-    "city",
-} | (set(HISTORY) - {"earlier_visits"})
+LEFT_OUT = (
+    # They would "explain" any change between days, or drift while a young warehouse fills up.
+    *("weekend", "holiday", *set(HISTORY) - {"earlier_visits"}),
+    # They would make nearly every landing a segment of its own, or repeat another attribute.
+    *("day_phase", "hour", "brand", "network", "city", "referrer_path", "referrer_kind"),
+)
 
 
 def total_day(job: Job) -> None:
@@ -37,7 +32,6 @@ def total_day(job: Job) -> None:
     sample = {"last_visitor": int(share * 2**63) - 1}
     lists = sample | {"scale": 1 / share, "fewest_visitors": job.facts["fewest_visitors"]}
     ignored = {attribute_name(name.removeprefix(PREFIX)) for name in job.settings.model.ignore}
-    job.keep("marts/landing_items", left_out=[*LEFT_OUT, *bins_of(job.settings)], **sample)
     failed = rows_in(job.files("checks"), passed=False)
     goals = _goals(job, sample, failed)
     totals = DayTotals(
@@ -64,7 +58,7 @@ def total_day(job: Job) -> None:
         "marts/segment_totals",
         **lists | {"fewest_visitors": FEWEST_VISITORS},
         smallest_share=SMALLEST_SHARE,
-        too_fine=["referrer_kind", *ignored],
+        left_out=[*LEFT_OUT, *ignored, *bins_of(job.settings)],
     )
     job.write("segment_totals", segments)
 
@@ -115,7 +109,9 @@ def _goals(job: Job, sample: dict[str, int], failed: list[Row]) -> dict[str, Goa
         lapses = rows_in(job.files("goal_days", goal=name), is_tracked=False)
         goals[name] = GoalTotals(
             **counted.get(name, {}),
-            also_reached={row["other_goal"]: row["share"] for row in pairs if row["goal"] == name},
+            also_reached={
+                row["other_goal"]: row["share_of_landings"] for row in pairs if row["goal"] == name
+            },
             untracked=next((row["reason"] for row in lapses if row["reason"] in warnings), None),
             ranking=vars(ranking) if ranking else None,
         )

@@ -9,10 +9,11 @@ with reached as (
 )
 
 select
-    one.goal,
-    other.goal as other_goal,
-    count(*) / one.landings as share
-from reached as one
-inner join reached as other on one.session_id = other.session_id and one.goal != other.goal
-group by one.goal, other.goal, one.landings
-order by one.goal, other.goal;
+    given.goal,
+    besides.goal as other_goal,
+    count(*) / given.landings as share_of_landings
+from reached as given
+inner join reached as besides
+    on given.session_id = besides.session_id and given.goal != besides.goal
+group by given.goal, besides.goal, given.landings
+order by given.goal, besides.goal;

@@ -27,7 +27,7 @@ moments as (
     select
         goal,
         sum(hits) / nullif(sum(tries), 0) as rate,
-        sum(hits * hits) - 2 * rate * sum(hits * tries) + rate * rate * sum(tries * tries) as actual,
+        sum(hits * hits) - rate * (2 * sum(hits * tries) - rate * sum(tries * tries)) as actual,
         sum(tries) * rate * (1 - rate) as if_independent
     from visitors
     group by goal

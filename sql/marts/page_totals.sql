@@ -1,5 +1,5 @@
 -- One row per page, for the most viewed in the sampled visits of people.
-with views as (
+with seen as (
     select
         visitor_id,
         unnest(pages) as page,
@@ -11,11 +11,11 @@ with views as (
 
 select
     page,
-    round(count(*) * $scale)::bigint as views,
+    round(count(*) * $scale)::bigint as pageviews,
     round(count(*) filter (where place = 1) * $scale)::bigint as entries,
     round(count(*) filter (where place = last_place) * $scale)::bigint as exits
-from views
+from seen
 group by page
 having count(distinct visitor_id) >= $fewest_visitors
-order by views desc, page asc
+order by pageviews desc, page asc
 limit 100;

@@ -1,9 +1,19 @@
 -- One row per scored landing of the goal on these days, if its outcome is known.
+with known as (
+    select
+        session_id,
+        goal,
+        visitor_id,
+        reached
+    from outcomes
+    where goal = $goal and reached is not null and list_contains($days, day)
+)
+
 select
-    outcomes.visitor_id,
-    outcomes.reached,
+    known.visitor_id,
+    known.reached,
     predictions.probability
-from outcomes
-inner join predictions on outcomes.session_id = predictions.session_id and outcomes.goal = predictions.goal
-where outcomes.goal = $goal and outcomes.reached is not null and list_contains($days, outcomes.day)
-order by outcomes.session_id;
+from known
+inner join predictions
+    on known.session_id = predictions.session_id and known.goal = predictions.goal
+order by known.session_id;

@@ -7,10 +7,12 @@ import pytest
 
 from pipeline.migration.reports import totals_from
 from pipeline.report.totals import DayTotals
+from pipeline.warehouse.contracts import contract
 from tests.steps.rows import DAY, Tables, request
 
 EVERYONE = {"last_visitor": 2**63 - 1}
 LISTS = EVERYONE | {"scale": 1.0, "fewest_visitors": 1}
+OTHERS = [*{name[2:] for name in contract("landings").schema.names} - {"entry_page", "device"}]
 
 
 def landed(*visits):
@@ -29,11 +31,7 @@ def landed(*visits):
     ]
     tables.given("outcomes", outcomes[::-1])
     tables.given("predictions", [key | {"goal": "buy", "probability": 0.25} for key in keys])
-    used = {name for *_, attributes in visits for name in attributes}
-    columns = [name[2:] for name, *_ in tables.rows("describe landings")]
-    return tables.run(
-        "marts/landing_items", left_out=[c for c in columns if c not in used], **EVERYONE
-    )
+    return tables
 
 
 def test_segments_add_up_and_name_nothing_that_few_visitors_share():
@@ -41,7 +39,9 @@ def test_segments_add_up_and_name_nothing_that_few_visitors_share():
         *((n, n == 0, {"entry_page": "/", "device": "phone"}) for n in range(3)),
         *((n, None if n == 3 else False, {"entry_page": "/"}) for n in range(3, 6)),
         *[(9, True, {"entry_page": "/private", "device": "phone"})] * 4,
-    ).run("marts/segment_totals", **LISTS | {"fewest_visitors": 3}, smallest_share=0, too_fine=[])
+    ).run(
+        "marts/segment_totals", **LISTS | {"fewest_visitors": 3}, smallest_share=0, left_out=OTHERS
+    )
     assert tables.rows("select * exclude (day, goal) from segment_totals") == [
         (["device=(missing)", "entry_page=/"], 3, 2, 0, 0, 0.5),
         (["device=phone"], 4, 4, 4, 40, 1),

@@ -42,6 +42,7 @@ def build(evidence: Evidence) -> Row:
     told = [(evidence.goals[0], "landings", first["landings"])] + [
         (goal, figure, changes[goal][figure]) for goal in changes for figure in ("rate", "value")
     ]
+    told.sort(key=lambda one: not one[2].moved)
     causes = [_causes(*one) for one in told]
     return {
         "baseline": evidence.baseline,
@@ -116,7 +117,7 @@ def _causes(goal: str, figure: str, change: Change) -> list[Fault]:
 
 
 def _in_words(goal: str, cause: Cause, change: Change) -> Fault:
-    who = f"visitors {group_words(cause.items)}"
+    who = f"{'other ' * cause.is_remainder}visitors {group_words(cause.items)}"
     part = "all" if cause.share > 0.9 else percent(cause.share, 0)
     detail = f"That accounts for {part} of the change." if change.moved else ""
     if cause.kind == "volume":

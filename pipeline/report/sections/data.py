@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from pipeline.report.charts import Series, line_chart
 from pipeline.report.evidence import Evidence, Row
-from pipeline.report.faults import USUAL_DAYS, Fault, is_too_quiet
+from pipeline.report.faults import Fault, is_too_quiet
 from pipeline.report.periods import ONE_DAY
 from pipeline.report.totals import DayTotals, added
 from pipeline.report.wording import compact, count, counted, listed, short_day, spans
@@ -66,7 +66,8 @@ def _answer(evidence: Evidence, faults: Sequence[Fault]) -> Iterator[str]:
     elif evidence.is_provisional or (last.day < period.last and not evidence.next_day):
         yield "Not yet."
     elif not evidence.previous_day and (first_hour or first.day > period.first):
-        yield f"The logs begin on {short_day(first.day)}, after {first_hour:02}:00."
+        late = f", after {first_hour:02}:00" if first_hour else ""
+        yield f"The logs begin on {short_day(first.day)}{late}."
     elif all(map(is_too_quiet, evidence.days)):
         yield "Probably, but the site is too quiet to tell missing hours from quiet ones."
     else:
@@ -110,7 +111,7 @@ def _lines(days: Sequence[DayTotals], faults: Collection[str]) -> Iterator[str]:
 
 
 def _traffic(evidence: Evidence) -> Row:
-    days, recent = evidence.days, evidence.sides.before[-USUAL_DAYS:] * (len(evidence.days) == 1)
+    days, recent = evidence.days, evidence.sides.before if evidence.period.kind == "day" else []
 
     def counts(read: Callable[[DayTotals], Mapping[str, int]]) -> list[Count]:
         now, past = added(map(read, days)), list(map(read, recent))
@@ -133,7 +134,7 @@ def _traffic(evidence: Evidence) -> Row:
         "funnel": {stage.name: stage for stage in stages},
         "requests_by_kind": dict(added(day.requests_by_kind for day in days).most_common()),
         "requests_by_hour": list(map(sum, by_hour(days))),
-        "usual_requests_by_hour": list(map(median, by_hour(recent))) or None,
+        "usual_requests_by_hour": [median(hour) for hour in by_hour(recent)] or None,
         "last_hour": days[-1].last_hour,
         "servers": largest(servers)[:MOST_SERVERS],
         "bots": largest(counts(lambda day: day.bots)),

@@ -111,7 +111,7 @@ def _judgement(evidence: Evidence, goal: str, metrics: list[Row], points: list[R
 
 def _pooled_days(evidence: Evidence, goal: str) -> list[date]:
     """None unless the day is thin, and the days before it make up for that."""
-    days, reached, labelled = [], 0, 0
+    days, reached, labelled = list[date](), 0, 0
     for day in reversed(evidence.all_days):
         totals, enough = day.goal(goal), THIN_BELOW if len(days) == 1 else POOLED_OUTCOMES
         if min(reached, labelled - reached) >= enough or labelled > MOST_POOLED_LANDINGS:
