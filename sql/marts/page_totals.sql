@@ -11,11 +11,11 @@ with seen as (
 
 select
     page,
-    round(count(*) * $scale)::bigint as pageviews,
+    round(count(*) * $scale)::bigint as view_count,
     round(count(*) filter (where place = 1) * $scale)::bigint as entries,
     round(count(*) filter (where place = last_place) * $scale)::bigint as exits
 from seen
 group by page
 having count(distinct visitor_id) >= $fewest_visitors
-order by pageviews desc, page asc
+order by view_count desc, page asc
 limit 100;

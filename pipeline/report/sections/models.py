@@ -267,6 +267,6 @@ def _charts(curves: dict[str, Curves]) -> dict[str, Markup]:
             [lift for _, lift in champion["lift"]],
             x_title="Tenth, highest scores first",
             y_title="Lift",
-            y_format="{:.2g}×".format,
+            y_format="{:.1f}×".format,
         ),
     }

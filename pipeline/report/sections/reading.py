@@ -9,7 +9,7 @@ SHOWN = 15
 def build(evidence: Evidence) -> Row:
     pages = added_by((row for day in evidence.days for row in day.pages), "page")
     return {
-        "pages": sorted(pages, key=lambda row: (-row["pageviews"], row["page"]))[:SHOWN],
+        "pages": sorted(pages, key=lambda row: (-row["view_count"], row["page"]))[:SHOWN],
         "fewest_visitors": evidence.fewest_visitors,
         "sampled_share": min(day.sampled_share for day in evidence.days),
     }
