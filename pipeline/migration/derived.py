@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 
 from pipeline.engine.building import describe
 from pipeline.migration.cleaning import cleaned_html, cleaned_text
+from pipeline.migration.reports import totals_from
 from pipeline.settings.goals import CLICK
 from pipeline.steps.registry import GRAPH
 from pipeline.warehouse.contracts import contract, table_names
@@ -35,9 +36,13 @@ OUTPUTS = {
     "report": ("report.html", "report.json", "headline.json", "pattern_results"),
 }
 """Format 1's steps, and what they wrote beside their checks."""
-SHOWN = ("click_models.json", "next_page_models", "report.html", "report.json", "headline.json")
+SHOWN = ("click_models.json", "next_page_models", "day_summary.json", *OUTPUTS["report"])
 """What users see beside the tables. The rest only fed steps, and is made again."""
-RENAMED = {"checks_models": "checks_train_models", "checks_evaluation": "checks_evaluate_models"}
+RENAMED = {
+    "checks_models": "checks_train_models",
+    "checks_evaluation": "checks_evaluate_models",
+    "day_summary.json": "totals.json",
+}
 NO_DAY = "__HIVE_DEFAULT_PARTITION__"
 NOTES = (".settled", ".tidied-days", "claims.json")
 
@@ -59,7 +64,9 @@ def carry_over(project: Project) -> None:
                 if is_parquet(name):
                     _rewrite_table(old, new, output, text)
                 elif name.endswith(".json"):
-                    new.write_text(json.dumps(_cleaned_json(json.loads(old.read_bytes()), text)))
+                    content = json.loads(old.read_bytes())
+                    content = totals_from(content) if name == "day_summary.json" else content
+                    new.write_text(json.dumps(_cleaned_json(content, text)))
                 else:
                     new.write_text(page(old.read_text(encoding="utf-8")), encoding="utf-8")
                 receipt.files[output] = describe(new, output, day)
