@@ -13,10 +13,11 @@ import pyarrow.parquet as pq
 
 from pipeline.report.cells import Cells
 from pipeline.report.comparison import Comparison, Sides
-from pipeline.report.faults import HOLES, Fault, data_faults, gaps, hours_due
+from pipeline.report.faults import HOLES, data_faults, gaps, hours_due
 from pipeline.report.periods import ONE_DAY, Period
 from pipeline.report.totals import DayTotals, GoalTotals
 from pipeline.report.totals import Row as Row
+from pipeline.report.wording import Remark
 from pipeline.settings import Settings
 
 
@@ -109,7 +110,7 @@ class Evidence:
         return {goal: comparison(goal) for goal in self.goals}
 
     @cached_property
-    def faults(self) -> dict[date, list[Fault]]:
+    def faults(self) -> dict[date, list[Remark]]:
         return {
             day.day: data_faults(
                 day,

@@ -1,14 +1,13 @@
 """What is wrong with a day's data, or unusual about it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from datetime import UTC, datetime, time, tzinfo
 from itertools import groupby
 from statistics import median
 
 from pipeline.report.comparison import Sides, count_movement
 from pipeline.report.totals import DayTotals, Row
-from pipeline.report.wording import count, counted, listed, log_text, percent, short_day
+from pipeline.report.wording import Remark, count, counted, listed, log_text, percent, short_day
 from pipeline.settings.goals import CLICK
 
 USUAL_DAYS = 7
@@ -25,20 +24,13 @@ HOLES = (*LOG_HOLES, "outage", "untracked_goal")
 """The kinds of fault that make a day's counts wrong."""
 
 
-@dataclass(frozen=True)
-class Fault:
-    kind: str
-    title: str
-    detail: str
-
-
 def data_faults(
     today: DayTotals,
     earlier: Sequence[DayTotals],
     hours: Sequence[int],
     is_provisional: bool = False,
     notes: Sequence[Row] = (),
-) -> list[Fault]:
+) -> list[Remark]:
     """`hours` are those of the day that the logs should cover by now."""
     return [
         *map(noted_fault, notes),
@@ -51,7 +43,7 @@ def data_faults(
     ]
 
 
-def gaps(today: DayTotals, earlier: Sequence[DayTotals], hours: Sequence[int]) -> list[Fault]:
+def gaps(today: DayTotals, earlier: Sequence[DayTotals], hours: Sequence[int]) -> list[Remark]:
     """The faults that make a day unfit to compare."""
     recent = earlier[-USUAL_DAYS:]
     holes = _holes(today.requests_by_hour, [day.requests_by_hour for day in recent], hours)
@@ -69,12 +61,12 @@ def is_too_quiet(day: DayTotals) -> bool:
     return day.requests * 4 / 24 < SMALLEST_HOLE
 
 
-def noted_fault(note: Row) -> Fault:
+def noted_fault(note: Row) -> Remark:
     file, detail = log_text(note["file"]), f"{note['file']} {note['reason']}"
     if note["kind"] == "masked_copy":
         title = f"The log “{file}” looks like a copy with masked addresses, so visits count twice."
-        return Fault("masked_copy", title, detail)
-    return Fault("refused_log", f"The log “{file}” could not be read.", detail)
+        return Remark("masked_copy", title, detail)
+    return Remark("refused_log", f"The log “{file}” could not be read.", detail)
 
 
 def hours_due(today: DayTotals, is_provisional: bool, zone: tzinfo) -> list[int]:
@@ -116,9 +108,9 @@ def _holes(
     return [run for run in silent if expected(run) >= SMALLEST_HOLE]
 
 
-def _missing_hours(holes: Sequence[slice]) -> Iterator[Fault]:
+def _missing_hours(holes: Sequence[slice]) -> Iterator[Remark]:
     if holes:
-        yield Fault(
+        yield Remark(
             "missing_hours",
             f"Nothing was logged {_in_words(holes)}.",
             "The site is normally busy then, so it was down or a part of the log is missing.",
@@ -127,7 +119,7 @@ def _missing_hours(holes: Sequence[slice]) -> Iterator[Fault]:
 
 def _missing_servers(
     today: DayTotals, recent: Sequence[DayTotals], hours: Sequence[int]
-) -> Iterator[Fault]:
+) -> Iterator[Remark]:
     def past(server: str) -> list[list[int]]:
         return [day.requests_by_server.get(server, [0] * 24) for day in recent]
 
@@ -152,7 +144,7 @@ def _missing_servers(
         state, seen = "missing", f" and was last seen on {short_day(last_seen)}"
         if server in today.requests_by_server:
             state, seen = f"silent {_in_words(holes)}", ""
-        yield Fault(
+        yield Remark(
             "missing_server",
             f"The log “{log_text(server)}” is {state}.",
             f"It usually holds {percent(share, 0)} of the requests{seen}. Without it counts are "
@@ -160,12 +152,12 @@ def _missing_servers(
         )
 
 
-def _outage(today: DayTotals) -> Iterator[Fault]:
+def _outage(today: DayTotals) -> Iterator[Remark]:
     errors, requests = today.server_errors_by_hour, today.requests_by_hour
     logged = [hour for hour in range(24) if requests[hour]]
     failing = _runs(logged, [2 * n > total for n, total in zip(errors, requests, strict=True)])
     if runs := [run for run in failing if sum(errors[run]) >= SMALLEST_OUTAGE]:
-        yield Fault(
+        yield Remark(
             "outage",
             f"The site answered most requests with a server error {_in_words(runs)}.",
             f"{counted(sum(sum(errors[run]) for run in runs), 'request')} got a 5xx status then. "
@@ -173,33 +165,33 @@ def _outage(today: DayTotals) -> Iterator[Fault]:
         )
 
 
-def _rejects(today: DayTotals) -> Iterator[Fault]:
+def _rejects(today: DayTotals) -> Iterator[Remark]:
     share = today.rejected / (today.rejected + today.requests or 1)
     if share >= REJECTED_SHARE:
         worst = today.rejects[0]
-        yield Fault(
+        yield Remark(
             "rejects",
             f"{counted(today.rejected, 'line')} ({percent(share)}) could not be read.",
             f"See {worst['file']}, from line {count(worst['first_line'])}: {worst['reason']}.",
         )
 
 
-def _untracked_goals(today: DayTotals) -> Iterator[Fault]:
+def _untracked_goals(today: DayTotals) -> Iterator[Remark]:
     for name, goal in today.goals.items():
         if goal.untracked:
             title = f"The goal “{name}” was not tracked."
             detail = f"{goal.untracked.rstrip('.')}. The day counts in none of that goal's figures."
-            yield Fault("untracked_goal", title, detail[:1].upper() + detail[1:])
+            yield Remark("untracked_goal", title, detail[:1].upper() + detail[1:])
 
 
-def _bot_wave(today: DayTotals, recent: Sequence[DayTotals]) -> Iterator[Fault]:
+def _bot_wave(today: DayTotals, recent: Sequence[DayTotals]) -> Iterator[Remark]:
     usual = median([day.bot_sessions for day in recent] or [today.bot_sessions])
     if today.bot_sessions < max(2 * usual, usual + SMALLEST_WAVE):
         return
     if not count_movement(Sides(recent, [today]), lambda day: day.bot_sessions).moved:
         return
     reason = max(today.bots, key=lambda r: today.bots[r] - median(d.bots.get(r, 0) for d in recent))
-    yield Fault(
+    yield Remark(
         "bot_wave",
         f"A wave of bots made {count(today.bot_sessions)} sessions, "
         f"against a usual {count(usual)}.",
@@ -208,20 +200,20 @@ def _bot_wave(today: DayTotals, recent: Sequence[DayTotals]) -> Iterator[Fault]:
     )
 
 
-def _crowding(today: DayTotals) -> Iterator[Fault]:
+def _crowding(today: DayTotals) -> Iterator[Remark]:
     share = today.busiest_address_share
     if share >= CROWDING_SHARE and share * today.visits >= SMALLEST_WAVE:
-        yield Fault(
+        yield Remark(
             "crowded_address",
             f"One address made {percent(share, 0)} of the visits.",
             "If it is a proxy, name it in trusted_proxies; if it is a bot, in bots.networks.",
         )
 
 
-def _open_labels(today: DayTotals) -> Iterator[Fault]:
+def _open_labels(today: DayTotals) -> Iterator[Remark]:
     goal = today.goal(CLICK)
     if (waiting := goal.landings - goal.labelled) > OPEN_SHARE * goal.landings:
-        yield Fault(
+        yield Remark(
             "open_labels",
             f"{count(waiting)} of {counted(goal.landings, 'landing')} may still get a click.",
             "They are left out until later logs settle them. A click is known at once and a leave "
@@ -229,9 +221,9 @@ def _open_labels(today: DayTotals) -> Iterator[Fault]:
         )
 
 
-def _failed_checks(today: DayTotals) -> Iterator[Fault]:
+def _failed_checks(today: DayTotals) -> Iterator[Remark]:
     for check in today.failed_checks:
-        yield Fault(
+        yield Remark(
             "failed_check",
             f"The check “{check['expectation']}” failed.",
             f"In the table {check['table_name']}: {check['detail']}.",

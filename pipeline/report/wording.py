@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import date
 from itertools import groupby
 
@@ -20,6 +21,15 @@ VERBS = {
     "purchase": "buy",
     "order": "order",
 }
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A fault in the data, or a cause of a change."""
+
+    kind: str
+    title: str
+    detail: str
 
 
 def count(value: float | None) -> str:

@@ -28,6 +28,10 @@ def compare_ranges(
         if not any(day in period for day in built):
             known = f"from {built[0]} to {built[-1]}" if built else "none yet: use `clicksift run`"
             raise UsageError(f"No day of {period.name} has a report. Those that do are {known}.")
+    before, after = (
+        Period("range", max(one.first, built[0]), min(one.last, built[-1]))
+        for one in (before, after)
+    )
     days = [day for day in built if day in before or day in after]
     days = sorted(
         {*days, *planner.published_days("totals.json", calendar.before(days[0], HISTORY_DAYS))}

@@ -183,3 +183,30 @@ def test_groups_that_cancel_out_are_named_though_the_whole_stands_still():
     change = two_weeks(rate=rate).rate
     assert change.verdict == "noise"
     assert {cause.items for cause in change.causes} == {("country=Peru",), ("country=Fiji",)}
+
+
+def test_on_any_few_landings_the_causes_are_numbers_that_add_up_to_the_change():
+    rng, moved = np.random.default_rng(0), 0
+    for _ in range(60):
+        rows, days = [], []
+        for day in days_before(TODAY, 4):
+            sizes = rng.choice([0, 0, 1, 30, 400], rng.integers(4))
+            hits = [int(size * rng.choice([0, 0.5, 1])) for size in sizes]
+            for size, reached in zip(sizes.tolist(), hits, strict=True):
+                items = SEGMENTS[rng.integers(12)][: rng.integers(4)]
+                figures = dict.fromkeys(("landings", "labelled", "expected"), size)
+                rows.append(
+                    {"day": day, "items": items, "reached": reached, "value": reached} | figures
+                )
+            worth = dict.fromkeys(("value", "value_squares"), float(sum(hits)))
+            days.append(totals(day, int(sizes.sum()), sum(hits) / max(sizes.sum(), 1), worth))
+        if not any(row["items"] for row in rows):
+            continue
+        cells = Cells(pa.Table.from_pylist(rows))
+        found = Comparison("click", Sides(days[:3], days[3:]), lambda _, cells=cells: cells)
+        for change in (found.landings, found.rate, found.value):
+            json.dumps(change, default=vars, allow_nan=False)
+            if change.moved and change.causes:
+                moved += 1
+                assert sum(cause.share for cause in change.causes) == pytest.approx(1)
+    assert moved > 30

@@ -8,10 +8,11 @@ from pipeline.report.causes import Cause
 from pipeline.report.charts import bar_chart
 from pipeline.report.comparison import Change
 from pipeline.report.evidence import Evidence, Row
-from pipeline.report.faults import LOG_HOLES, Fault
+from pipeline.report.faults import LOG_HOLES
 from pipeline.report.pages import group_words
 from pipeline.report.totals import GoalTotals
 from pipeline.report.wording import (
+    Remark,
     capitalised,
     compact,
     count,
@@ -59,7 +60,7 @@ def build(evidence: Evidence) -> Row:
 
 
 def _answer(
-    evidence: Evidence, told: list[tuple[str, str, Change]], causes: list[list[Fault]]
+    evidence: Evidence, told: list[tuple[str, str, Change]], causes: list[list[Remark]]
 ) -> Iterator[str]:
     outages = [(d, f) for d, found in evidence.faults.items() for f in found if f.kind == "outage"]
     for day, fault in outages:
@@ -105,18 +106,18 @@ def _move(
     )
 
 
-def _causes(goal: str, figure: str, change: Change) -> list[Fault]:
+def _causes(goal: str, figure: str, change: Change) -> list[Remark]:
     """The named groups that matter, in words. A value has the groups of its rate."""
     if figure == "value":
         return [_value_cause(change)] if change.causes else []
     large = [c for c in change.causes if c.items and (c.share >= LARGE_PART or not change.moved)]
     if change.causes and not large and figure == "rate":
         detail = "Look for something that touches everyone: the site, the logging or the calendar."
-        return [Fault("general", "No one group of visitors accounts for it.", detail)]
+        return [Remark("general", "No one group of visitors accounts for it.", detail)]
     return [_in_words(goal, cause, change) for cause in large]
 
 
-def _in_words(goal: str, cause: Cause, change: Change) -> Fault:
+def _in_words(goal: str, cause: Cause, change: Change) -> Remark:
     who = f"{'other ' * cause.is_remainder}visitors {group_words(cause.items)}"
     part = "all" if cause.share > 0.9 else percent(cause.share, 0)
     detail = f"That accounts for {part} of the change." if change.moved else ""
@@ -124,11 +125,11 @@ def _in_words(goal: str, cause: Cause, change: Change) -> Fault:
         title = (
             f"{capitalised(who)} landed {count(cause.after)} times, against {count(cause.before)}."
         )
-        return Fault("volume", title, detail)
+        return Remark("volume", title, detail)
     if cause.kind == "mix":
         shares = f"{percent(cause.after, 0)} of the landings, against {percent(cause.before, 0)}"
-        return Fault("mix", f"The mix changed: {who} made {shares}.", detail)
-    return Fault(
+        return Remark("mix", f"The mix changed: {who} made {shares}.", detail)
+    return Remark(
         "behaviour",
         f"{capitalised(who)} became {'more' if cause.effect > 0 else 'less'} likely to "
         f"{goal_verb(goal)}: {rate(cause.after)}, against {rate(cause.before)}.",
@@ -136,7 +137,7 @@ def _in_words(goal: str, cause: Cause, change: Change) -> Fault:
     )
 
 
-def _value_cause(change: Change) -> Fault:
+def _value_cause(change: Change) -> Remark:
     words = {
         "volume": "the number of landings",
         "mix": "who came",
@@ -146,7 +147,7 @@ def _value_cause(change: Change) -> Fault:
     kind = max(shares, key=lambda kind: shares[kind])
     parts = ", ".join(f"{name} {percent(share, 0)}" for name, share in shares.items())
     title = f"That is mostly a change in {words[kind]}."
-    return Fault({"rate": "general"}.get(kind, kind), title, f"Shares of the change: {parts}.")
+    return Remark({"rate": "general"}.get(kind, kind), title, f"Shares of the change: {parts}.")
 
 
 def _mix_shift(cause: Cause) -> Row:

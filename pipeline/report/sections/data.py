@@ -9,10 +9,10 @@ from markupsafe import Markup
 
 from pipeline.report.charts import Series, line_chart
 from pipeline.report.evidence import Evidence, Row
-from pipeline.report.faults import Fault, is_too_quiet
+from pipeline.report.faults import is_too_quiet
 from pipeline.report.periods import ONE_DAY
 from pipeline.report.totals import DayTotals, added
-from pipeline.report.wording import compact, count, counted, listed, short_day, spans
+from pipeline.report.wording import Remark, compact, count, counted, listed, short_day, spans
 from pipeline.settings.goals import CLICK
 
 MOST_SERVERS = 12
@@ -47,18 +47,18 @@ def build(evidence: Evidence) -> Row:
     }
 
 
-def _faults(evidence: Evidence) -> list[Fault]:
+def _faults(evidence: Evidence) -> list[Remark]:
     """In a longer period, a fault of several days is told once, with its days."""
     if evidence.period.kind == "day":
         return evidence.faults[evidence.period.first]
-    alike: dict[str, tuple[Fault, list[date]]] = {}
+    alike: dict[str, tuple[Remark, list[date]]] = {}
     for day, faults in evidence.faults.items():
         for fault in faults:
             alike.setdefault(fault.title, (fault, []))[1].append(day)
     return [replace(one, title=f"{spans(days)}: {one.title}") for one, days in alike.values()]
 
 
-def _answer(evidence: Evidence, faults: Sequence[Fault]) -> Iterator[str]:
+def _answer(evidence: Evidence, faults: Sequence[Remark]) -> Iterator[str]:
     first, last, period = evidence.days[0], evidence.days[-1], evidence.period
     first_hour = next((hour for hour, n in enumerate(first.requests_by_hour) if n), 0)
     if evidence.has_holes:

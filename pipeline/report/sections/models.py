@@ -14,7 +14,6 @@ from pipeline.patterns.statistics import Z_95
 from pipeline.report.causes import LEAST_STATISTIC, STATISTIC_PER_ITEM, deviance
 from pipeline.report.charts import Series, bar_chart, line_chart
 from pipeline.report.evidence import Evidence, Row
-from pipeline.report.faults import Fault
 from pipeline.report.noise import Movement, Reading
 from pipeline.report.pages import group_words
 from pipeline.report.ranking import (
@@ -27,6 +26,7 @@ from pipeline.report.ranking import (
 )
 from pipeline.report.totals import DayTotals
 from pipeline.report.wording import (
+    Remark,
     capitalised,
     counted,
     decimal,
@@ -163,8 +163,8 @@ def _misses(evidence: Evidence, goal: str) -> list[Miss]:
     return list(kept.values())[:MOST_MISSES]
 
 
-def _miss_cause(miss: Miss) -> Fault:
-    return Fault(
+def _miss_cause(miss: Miss) -> Remark:
+    return Remark(
         "model",
         f"The model lost most among visitors {group_words([miss.item])}.",
         f"It expected {percent(miss.expected_rate)} of them to click, and "
