@@ -7,9 +7,8 @@ status: active
 schema:
   - name: pattern_results
     description: >-
-      The patterns that a day's report shows, measured on landings after those in which they were
-      found.
-    dataGranularityDescription: One row per day and pattern shown.
+      The findings that a day's report shows, measured against like landings.
+    dataGranularityDescription: One row per day, goal and finding shown.
     properties:
       - name: day
         logicalType: date
@@ -21,7 +20,7 @@ schema:
         physicalType: varchar
         required: true
         description: >-
-          Whom the pattern marks: clickers or leavers.
+          Whom the pattern marks: clickers, who reach the goal, or leavers, who do not.
       - name: items
         logicalType: array
         physicalType: varchar[]
@@ -54,20 +53,20 @@ schema:
         logicalType: number
         physicalType: double
         required: true
-        description: Its click lift in the window where it was last found.
+        description: Its lift in the window where it was last found.
       - name: first_day
         logicalType: date
         physicalType: date
         required: true
         description: >-
-          The first day measured. On a thin site it is earlier than day, and the figures include
-          days that were searched.
+          The first day measured. Unless the site is busy it is earlier than day, and the figures
+          include days that were searched.
       - name: landings
         logicalType: integer
         physicalType: bigint
         required: true
         description: >-
-          Labelled landings that match; on a busy day, an estimate from a sample of visitors.
+          Labelled landings that match; on a busy day, an estimate from a sample.
       - name: visitors
         logicalType: integer
         physicalType: bigint
@@ -78,12 +77,12 @@ schema:
         physicalType: double
         required: true
         logicalTypeOptions: { minimum: 0, maximum: 1 }
-        description: The share of them with a click.
+        description: The share of them that reached the goal.
       - name: click_lift
         logicalType: number
         physicalType: double
         required: true
-        description: That rate over the click rate of all landings. It is under 1 for leavers.
+        description: That rate over that of all landings. It is under 1 for leavers.
       - name: click_lift_low
         logicalType: number
         physicalType: double
@@ -99,3 +98,52 @@ schema:
         physicalType: varchar
         required: true
         description: The query that lists the matching sessions.
+      - name: goal
+        logicalType: string
+        physicalType: varchar
+        required: true
+        description: The goal's name; click is the one under [goal].
+      - name: rank
+        logicalType: integer
+        physicalType: integer
+        description: The place in the goal's list, by what is at stake; faded findings come last.
+      - name: landing_share
+        logicalType: number
+        physicalType: double
+        description: The group's share of all landings measured.
+      - name: goal_share
+        logicalType: number
+        physicalType: double
+        description: Its share of those that reached the goal.
+      - name: like_rate
+        logicalType: number
+        physicalType: double
+        description: >-
+          The rate of like landings: those outside the group that have the same host and entry page,
+          and match the same findings of those above it.
+      - name: at_stake
+        logicalType: number
+        physicalType: double
+        description: Goals a week above (+) or below (-) what like landings give.
+      - name: at_stake_low
+        logicalType: number
+        physicalType: double
+        description: The lower end of its 95% interval.
+      - name: at_stake_high
+        logicalType: number
+        physicalType: double
+        description: The upper end of that interval.
+      - name: value_at_stake
+        logicalType: number
+        physicalType: double
+        description: >-
+          The same in value, with the largest 1% of values cut down to the next; null if the goal
+          has no values.
+      - name: value_at_stake_low
+        logicalType: number
+        physicalType: double
+        description: The lower end of its 95% interval.
+      - name: value_at_stake_high
+        logicalType: number
+        physicalType: double
+        description: The upper end of that interval.

@@ -7,7 +7,8 @@ status: active
 schema:
   - name: patterns
     description: >-
-      Patterns that mark who clicks or who leaves, measured on the days in which they were found.
+      Patterns that mark who reaches a goal and who does not, measured on the days in which they
+      were found.
     dataGranularityDescription: One row per selected pattern of a goal and a day's window.
     properties:
       - name: day
@@ -22,7 +23,7 @@ schema:
         required: true
         primaryKey: true
         description: >-
-          Whom the pattern marks: clickers or leavers.
+          Whom the pattern marks: clickers, who reach the goal, or leavers, who do not.
       - name: rank
         logicalType: integer
         physicalType: integer
@@ -36,14 +37,15 @@ schema:
         physicalType: varchar[]
         required: true
         description: >-
-          Conditions that all hold, like device=phone for the column a_device, or roinbh in [10,
-          25).
+          Conditions that all hold, like device=phone for the column a_device,
+          language=(missing), roinbh in [10, 25) or entry_page in ["/a", "/b"].
       - name: is_finding
         logicalType: boolean
         physicalType: boolean
         required: true
         description: >-
-          Whether it is fit to show: chance does not explain it, nor do a few addresses.
+          Whether it is fit to show: it differs from like landings, and neither chance nor a few
+          addresses explain that.
       - name: coverage
         logicalType: integer
         physicalType: integer

@@ -29,8 +29,8 @@ class PatternStatistics:
 
 def summarise(
     items: Pattern,
-    covered: Sequence[int],
-    totals: Sequence[int],
+    covered: Sequence[float],
+    totals: Sequence[float],
     population: Sequence[float] | None = None,
     similar: tuple[Pattern, ...] = (),
 ) -> PatternStatistics:
@@ -57,8 +57,8 @@ def summarise(
     overall, among_positives, among_negatives = entropy(np.array([min(share, 1), hit, false]))
     return PatternStatistics(
         items=items,
-        positives=positives,
-        negatives=negatives,
+        positives=round(positives),
+        negatives=round(negatives),
         rate=lift * base,
         lift=lift,
         lift_low=min(lift, lift_at(centre / spread)),

@@ -1,32 +1,37 @@
-"""What the findings of later days need of a day. A step cannot read its own earlier days."""
+"""For each goal, the findings of the last search, measured on the days up to this one."""
 
 from datetime import date
 from typing import TYPE_CHECKING
 
 from pipeline.engine.step import Calendar, Needs, Step
 from pipeline.settings import Settings
+from pipeline.settings.goals import CLICK
+from pipeline.settings.model import LONGEST_WINDOW_DAYS
+from pipeline.steps import reservoirs
 
 if TYPE_CHECKING:
     from pipeline.engine.job import Job
 
-
-def _needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
-    inputs = {name: [day] for name in ("landings", "predictions", "patterns")}
-    return Needs(inputs, ("attributes", "model"))
+REMEMBERED_SEARCHES = 21
+OUTPUTS = ("pattern_results", "findings.json")
 
 
-def _summarise(job: "Job") -> None:
-    from pipeline.steps.report_summaries import summarise_day
+def _needs(settings: Settings, calendar: Calendar, day: date, goal: str) -> Needs:
+    drawn = reservoirs.needs(settings, calendar, day, goal).facts
+    inputs = {
+        "reservoirs": calendar.around(day, LONGEST_WINDOW_DAYS - 1),
+        "patterns": calendar.window(day, REMEMBERED_SEARCHES + 1),
+    }
+    return Needs(
+        inputs | ({"predictions": [day]} if goal == CLICK else {}),
+        facts={**drawn, "is_provisional": calendar.is_provisional(day, settings)},
+    )
 
-    summarise_day(job)
+
+def _measure(job: "Job") -> None:
+    from pipeline.steps.finding_jobs import measure_findings
+
+    measure_findings(job)
 
 
-SUMMARY = Step(
-    "day_summary",
-    "report",
-    ("day_summary.json", "kept_landings"),
-    _needs,
-    _summarise,
-    lasting=("day_summary.json",),
-)
-STEPS = (SUMMARY,)
+STEPS = (Step("findings", "report", OUTPUTS, _needs, _measure, per_goal=True, lasting=OUTPUTS),)

@@ -13,9 +13,9 @@ from cachetools import LRUCache, cached
 
 from pipeline.attributes.names import PREFIX
 from pipeline.engine.job import Job
+from pipeline.findings.pattern_rows import pattern_rows
 from pipeline.models import visit_model
 from pipeline.models.evaluation import judge
-from pipeline.models.findings import pattern_rows
 from pipeline.models.landings import KEY, among, joined, read_coded
 from pipeline.models.names import DRAWN, SELECTED, STAND_IN_DAYS, STORED
 from pipeline.models.registry import MODELS

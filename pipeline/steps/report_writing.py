@@ -32,5 +32,3 @@ def write_report(job: Job, kind: Kind, page: str, figures: str, headline: str) -
     job.path(page).write_text(report.html(), encoding="utf-8")
     job.path(figures).write_text(report.json(), encoding="utf-8")
     job.write_json(headline, report.headline())
-    if kind == "day":
-        job.write("pattern_results", [vars(pattern) for pattern in report.figures["patterns"]])

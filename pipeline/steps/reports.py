@@ -88,15 +88,14 @@ def outputs_of(kind: Kind) -> tuple[str, str, str]:
 
 def _report_step(kind: Kind) -> Step:
     page, figures, _ = outputs = outputs_of(kind)
-    tables = ("pattern_results",) if kind == "day" else ()
     return Step(
         page.removesuffix(".html"),
         "report",
-        outputs + tables,
+        outputs,
         partial(_report_needs, kind),
         partial(_report, kind),
         sql=("report",),
-        lasting=outputs + tables,
+        lasting=outputs,
         occurs=partial(_ends_period, kind),
         pages={page: f"{PAGE_NAMES[kind]}.html", figures: f"{PAGE_NAMES[kind]}.json"},
     )

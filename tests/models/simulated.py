@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 from sklearn.metrics import roc_auc_score
 
-from pipeline.models.findings import pattern_rows
+from pipeline.findings.pattern_rows import pattern_rows
 from pipeline.models.model import probabilities_of
 from pipeline.models.registry import MODELS
 from pipeline.models.samples import Window, reservoir

@@ -33,14 +33,14 @@ SCORES = {
     "predictions": 21,
 }
 NEXT_PAGES = {f"next_page_{name}": 0 for name in ("paths", "exits", "rules", "metrics")}
-FINDINGS = {"day_summary.json": 21, "kept_landings": 21, "landings": 0, "predictions": 0}
+FINDINGS = {"findings.json": 0, "pattern_results": 0}
 
 SECTIONS = (
     Section("overview", ""),
     Section("reading", "Pages", {}, REWRITTEN),
     Section("sources", "Sources", {}, REWRITTEN),
     Section("funnel", "Funnel"),
-    Section("findings", "Findings", FINDINGS, DAY),
+    Section("findings", "Findings", FINDINGS, REWRITTEN),
     Section("changes", "Changes", {"segment_totals": 7}),
     Section("models", "Models", SCORES, DAY),
     Section("next_pages", "Next pages", NEXT_PAGES, DAY),

@@ -1,83 +1,79 @@
-"""Who clicks and who leaves: patterns, measured on landings that the search had not seen."""
+"""Each goal's findings as they stood on the period's last day, ranked by what is at stake."""
 
-from dataclasses import dataclass
+import json
+from collections.abc import Sequence
 from datetime import date
 
-from pipeline.report.evidence import Evidence, Row
-from pipeline.report.groups import largest_groups
-from pipeline.report.patterns import Trial
-from pipeline.report.scored import ScoredLandings
-from pipeline.report.segments import segmentation
-from pipeline.report.summary import KEPT_LANDINGS, THIN_BELOW, Summary, sample_size
+from pipeline.attributes.items import attribute_of, in_words, values_in
+from pipeline.report.evidence import Evidence, Row, rows_in
+from pipeline.report.pages import group_words
+from pipeline.report.wording import count, goal_verb, log_text, money, percent, rate
+from pipeline.settings.goals import CLICK
 
-POOLED_OUTCOMES = 3 * THIN_BELOW
-SEARCHED_DAYS = 5
-
-
-@dataclass(frozen=True)
-class Basis:
-    """The landings on which patterns were measured."""
-
-    first_day: date
-    landings: int
-    click_rate: float
-    sampled_share: float
-    found_on: date
+MOST_TO_LOOK_AT = 3
+LONGEST_LIST = 60
+"""In characters. A longer group is named by its commonest value, and listed below."""
+NOTHING: Row = {"basis": None, "groups": [], "segmentation": None}
 
 
 def build(evidence: Evidence) -> Row:
-    """`to_look_at` holds sentences for the top of the page."""
-    stored = evidence.documents("day_summary.json")
-    *earlier, today = days = [Summary.from_json(*one) for one in stored.items()]
-    trial = Trial(_pool(evidence, days) if today.is_thin else _sample(evidence, today), today)
-    # With nothing found before today, today's own findings are shown as untested.
-    searches = {day.day: day.findings for day in earlier}
-    if not any(searches.values()):
-        searches = {today.day: today.findings}
-    patterns = trial.results(searches)
-    holds = any(one.status not in ("faded", "unclear") for one in patterns)
-    return {
-        "basis": _basis(trial, max(searches)),
-        "patterns": patterns,
-        "groups": [] if holds else list(largest_groups(trial.rows, today.scale)),
-        "segmentation": segmentation(trial, lambda: _searched(evidence, trial), evidence.settings),
-        "to_look_at": [],
+    day = evidence.days[-1].day
+    rows = rows_in(evidence.stored("pattern_results").get(day, ()))
+    rows = [_told(row) for row in rows if row["rank"]]
+    goals = {}
+    for file in evidence.stored("findings.json").get(day, ()):
+        stored = json.loads(file.read_bytes())
+        goals[stored.pop("goal")] = stored | {"basis": stored["basis"] and _dated(stored["basis"])}
+    clicks = goals.get(CLICK, NOTHING)
+    if parts := clicks["segmentation"]:
+        for segment in parts["segments"]:
+            item = f"{parts['attribute']}={segment['value']}"
+            segment["patterns"] = [r for r in rows if r["goal"] == CLICK and item in r["items"]]
+    # What has a value matters most, and the click least.
+    valued = {row["goal"] for row in rows if row["value_at_stake"] is not None}
+    order = sorted(goals, key=lambda goal: (goal not in valued, goal == CLICK))
+    return clicks | {
+        "patterns": rows,
+        "findings": {goal: goals[goal] for goal in order},
+        "to_look_at": _to_look_at(rows, order),
     }
 
 
-def _sample(evidence: Evidence, today: Summary) -> ScoredLandings:
-    landings, predictions = evidence.files("landings")[0], evidence.files("predictions")[0]
-    return ScoredLandings.of_day(landings, predictions, sample_size(today.labelled, today.clicks))
+def _dated(basis: Row) -> Row:
+    days = ("first_day", "last_day", "found_on")
+    return basis | {key: date.fromisoformat(basis[key]) for key in days}
 
 
-def _pool(evidence: Evidence, days: list[Summary]) -> ScoredLandings:
-    """The day and as many thin days before it as it takes to have enough of both outcomes."""
-    kept, files, clicks, leaves = evidence.stored("kept_landings"), [], 0, 0
-    for summary in reversed(days):
-        is_enough = min(clicks, leaves) >= POOLED_OUTCOMES
-        if summary.day not in kept or summary.labelled > KEPT_LANDINGS or is_enough:
-            break
-        files.append(kept[summary.day][0])
-        clicks, leaves = clicks + summary.clicks, leaves + summary.labelled - summary.clicks
-    return ScoredLandings.pooled(files[::-1])
+def _told(row: Row) -> Row:
+    words, listed = zip(*map(_in_words, row["items"]), strict=True)
+    values = [value for values in listed for value in values]
+    return row | {"who": ", ".join(words), "listed": values}
 
 
-def _searched(evidence: Evidence, trial: Trial) -> ScoredLandings:
-    kept = evidence.stored("kept_landings")
-    files = [file for day, [file] in kept.items() if day < trial.today.day]
-    if trial.today.is_thin or not files:
-        return trial.rows
-    return ScoredLandings.pooled(files[-SEARCHED_DAYS:])
+def _in_words(item: str) -> tuple[str, list[str]]:
+    """A phrase, and the values that it leaves unnamed."""
+    values, attribute = list(map(log_text, values_in(item))), attribute_of(item)
+    if not values:
+        return group_words([item]), []
+    if values == values_in(item) and len("".join(values)) <= LONGEST_LIST:
+        return in_words(item), []
+    others = f"{len(values) - 1} others" if len(values) > 2 else values[1]
+    return in_words(f"{attribute}={values[0]} or {others}"), values[1:] if len(values) > 2 else []
 
 
-def _basis(trial: Trial, found_on: date) -> Basis | None:
-    rows, today = trial.rows, trial.today
-    if not len(rows):
-        return None
-    return Basis(
-        first_day=rows.first_day,
-        landings=round(len(rows) * today.scale),
-        click_rate=float(rows.clicked.mean()),
-        sampled_share=1 / today.scale,
-        found_on=found_on,
+def _to_look_at(rows: Sequence[Row], goals: Sequence[str]) -> list[str]:
+    """The first goal that has findings speaks; the others would mostly repeat it."""
+    standing = [row for row in rows if row["status"] != "faded"]
+    goal = next((goal for goal in goals if any(row["goal"] == goal for row in standing)), None)
+    return [_sentence(row) for row in standing if row["goal"] == goal][:MOST_TO_LOOK_AT]
+
+
+def _sentence(row: Row) -> str:
+    stake, value, verb = row["at_stake"], row["value_at_stake"], goal_verb(row["goal"])
+    amount = count(abs(stake)) if abs(stake) >= 1 else f"{abs(stake):.1g}"
+    worth = f", worth {money(abs(value))}" if value and value * stake > 0 else ""
+    return (
+        f"Visitors {row['who']} make {percent(row['landing_share'], 0)} of landings. "
+        f"{rate(row['click_rate'])} of them {verb}, against {rate(row['like_rate'])} of like "
+        f"landings: about {amount} a week {'more' if stake > 0 else 'short'}{worth}."
     )

@@ -1,0 +1,135 @@
+"""Choosing findings one by one, each of which says something that those before it do not."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from pipeline.attributes.items import MISSING, attribute_of
+from pipeline.findings.candidates import (
+    LARGEST_SHARE,
+    LONGEST,
+    NARROWED,
+    RETURNING,
+    Candidates,
+    Items,
+)
+from pipeline.findings.landings import FEWEST_ADDRESSES, Landings
+from pipeline.findings.likeness import PLACES, Likeness, log_chance
+from pipeline.patterns.statistics import FALSE_ALARM_RATE
+from pipeline.settings import Settings
+
+MOST_FINDINGS = 8
+DISCOUNT = 0.85
+"""A further item must add about this much evidence, and so must naming the larger side."""
+LEAST_EFFECT = 0.1
+"""Of the rarer outcome's rate. On a large site far smaller differences are beyond chance."""
+LEAST_COMPARED = 0.5
+"""The share of a group's landings that must have like landings."""
+TARGETS = {1: "clickers", -1: "leavers"}
+NEEDED = -math.log(FALSE_ALARM_RATE)
+
+Topic = tuple[frozenset[str], int]
+
+
+class Finding(NamedTuple):
+    items: Items
+    sign: int
+    """1 if the group reaches the goal more often than like landings, -1 if less."""
+
+
+def search(
+    landings: Landings, settings: Settings, shortened: Iterable[Sequence[str]] = ()
+) -> list[Finding]:
+    """In the order chosen. With labels that are unrelated, one search in 100 finds anything."""
+    if min(landings.sample.counts) < FEWEST_ADDRESSES:
+        return []
+    candidates = Candidates(landings, settings)
+    if not candidates.vocabulary.attributes:
+        return []
+    found = _Search(landings, candidates, candidates.mined(shortened)).findings()
+    return list(islice(found, MOST_FINDINGS))
+
+
+class _Search:
+    def __init__(self, landings: Landings, candidates: Candidates, mined: set[Items]) -> None:
+        self._landings, self._candidates, self._mined = landings, candidates, mined
+        self._likeness, self._by_place = Likeness(landings), Likeness(landings)
+        self._told: set[Topic] = set()
+        self._surprises: dict[Items, float] = {}
+        self._ranks: dict[Items, tuple[float, int, Items]] = {}
+
+    def findings(self) -> Iterator[Finding]:
+        while best := self._best():
+            yield best
+            self._told.add(_topic(best))
+            self._likeness.allow_for(best.items)
+            self._mined = {items for items in self._mined if self._merit(items) > NEEDED}
+            self._surprises, self._ranks = {}, {}
+
+    def _best(self) -> Finding | None:
+        self._weigh([*self._mined, *self._candidates.scouted(self._likeness)])
+        for length in range(1, LONGEST):
+            leaders = [one for one in self._ranked() if len(one.items) == length][:NARROWED]
+            for items, sign in leaders:
+                self._weigh(self._candidates.narrowed(items, sign, self._likeness))
+        likely = (one for one in self._ranked() if self._merit(one.items) > NEEDED)
+        best = next((one for one in likely if self._is_fit(one)), None)
+        return best and self._plainest(best)
+
+    def _merit(self, items: Items, part: float = 1.0) -> float:
+        """How far chance is from explaining that part of the evidence, allowing for the search."""
+        return -log_chance(part * self._surprises[items]) - self._candidates.log_rivals(items)
+
+    def _weigh(self, patterns: Iterable[Items]) -> None:
+        landings = self._landings
+        for items in set(patterns) - self._surprises.keys():
+            members = landings.matching(items)
+            self._surprises[items] = self._likeness.strata(items).surprise(members)
+            share = landings.count(members) / sum(landings.sample.population)
+            if share <= LARGEST_SHARE:
+                merit = self._merit(items, DISCOUNT ** (len(items) - 1 + (share > 0.5)))
+                # Of patterns with the same landings, the one that names values reads best.
+                self._ranks[items] = (-round(merit, 6), str(items).count(MISSING), items)
+
+    def _ranked(self) -> Iterator[Finding]:
+        for *_, items in sorted(self._ranks.values()):
+            finding = Finding(items, 1 if self._surprises[items] > 0 else -1)
+            if _topic(finding) not in self._told:
+                yield finding
+
+    def _plainest(self, best: Finding) -> Finding:
+        """That visitors who came before differ is told ahead of which of them differ most."""
+        plain, matching = Finding((RETURNING,), best.sign), self._landings.matching
+        is_among = not (matching(best.items) & ~matching(plain.items)).any()
+        if not is_among or plain not in self._ranked() or not self._is_fit(plain):
+            return best
+        says_as_much = self._surprises[plain.items] / self._surprises[best.items] > DISCOUNT
+        rest = self._likeness.strata(plain.items).excess(
+            matching(plain.items), among=~matching(best.items)
+        )
+        return plain if says_as_much or rest.is_clear(best.sign) else best
+
+    def _is_fit(self, finding: Finding) -> bool:
+        landings, (items, sign) = self._landings, finding
+        members, strata = landings.matching(items), self._likeness.strata(items)
+        if landings.rests_on_a_handful(members & (landings.reached == (sign > 0))):
+            return False
+        if self._merit(items, 1 / strata.design_effect(members)) <= NEEDED:
+            return False
+        rate, compared = landings.rate(members), strata.compared(members)
+        excess = sign * strata.excess(members).amount
+        alone = sign * self._by_place.strata(items).excess(members).amount
+        return (
+            compared >= LEAST_COMPARED * landings.count(members)
+            and excess > LEAST_EFFECT * min(rate, 1 - rate) * compared
+            # It must be plain to see, and not only appear once the other findings are allowed for.
+            and alone > excess / 2
+            and sign * (rate - landings.sample.rate) > 0
+        )
+
+
+def _topic(finding: Finding) -> Topic:
+    """After the weakest pages, the next weakest are no news."""
+    names = map(attribute_of, finding.items)
+    return frozenset(PLACES.get(name, name) for name in names), finding.sign
