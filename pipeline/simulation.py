@@ -22,7 +22,8 @@ PHONES = (
 )
 CRAWLER = "Mozilla/5.0 (compatible; ExampleBot/1.0; +https://example.net/bot)"
 SEARCH, SOCIAL = "https://www.google.com/", "https://www.facebook.com/"
-REFERRERS = {"-": 40, SEARCH: 30, SOCIAL: 22, "https://blog.example.net/links": 8}
+BLOG = "https://blog.example.net/links"
+REFERRERS = {"-": 40, SEARCH: 30, SOCIAL: 22, BLOG: 8}
 ENTRIES = {"/": 70, "/news": 15, "/shop": 15}
 LINKS = {
     "/": {"/news": 5, "/shop": 4, "/about": 1},
@@ -35,19 +36,50 @@ LINKS = {
     "/about": {"/": 1},
 }
 HOURLY_TRAFFIC = [2, 1, 1, 1, 1, 2, 3, 5, 7, 8, 8, 8, 8, 8, 8, 8, 8, 8, 9, 10, 10, 9, 6, 4]
-# Each with its target and its conditions. A condition is the items that say the same thing here.
+ORDER = "POST /order"
+# Each with its goal, target and conditions. A condition is the items that say the same thing here.
 PLANTED = {
     "visitors on a phone who come from a social site click far more often": (
+        "click",
         "clickers",
-        [{"device=phone"}, {"referrer=facebook.com", "referrer_kind=social"}],
+        [{"device=phone"}, {"channel=social", "referrer=facebook.com", "referrer_kind=social"}],
     ),
     "visitors from the newsletter campaign click more often": (
+        "click",
         "clickers",
-        [{"campaign=weekly", "campaign_source=newsletter", "campaign_medium=email"}],
+        [
+            {
+                "channel=email",
+                "campaign=weekly",
+                "campaign_source=newsletter",
+                "campaign_medium=email",
+            }
+        ],
     ),
     "visitors on Firefox who come from a search engine hardly ever click": (
+        "click",
         "leavers",
-        [{"browser=Firefox"}, {"referrer=google.com", "referrer_kind=search"}],
+        [
+            {"browser=Firefox", "system=Linux"},
+            {"channel=organic search", "referrer=google.com", "referrer_kind=search"},
+        ],
+    ),
+    "visitors whom a blog sends buy far more often": (
+        "purchase",
+        "clickers",
+        [
+            {
+                "channel=referral",
+                "referrer=blog.example.net",
+                "referrer_kind=other",
+                "referrer_path=/links",
+            }
+        ],
+    ),
+    "visitors who land on the news hardly ever buy": (
+        "purchase",
+        "leavers",
+        [{"entry_page=/news"}],
     ),
 }
 
@@ -62,9 +94,15 @@ class Person:
 
 
 def simulate_logs(
-    folder: Path, first_day: date, days: int = 7, sessions_per_day: int = 3000, seed: int = 0
+    folder: Path,
+    first_day: date,
+    days: int = 7,
+    sessions_per_day: int = 3000,
+    seed: int = 0,
+    *,
+    sells: bool = False,
 ) -> list[Path]:
-    """Write one combined-format log a day, and return their paths."""
+    """Write one combined-format log a day, and return their paths. A site that sells has orders."""
     rng = random.Random(seed)
     # Addresses come from the reserved block 240.0.0.0/4, so they are nobody's.
     people = [
@@ -77,7 +115,7 @@ def simulate_logs(
     ]
     logs: dict[date, list[Line]] = {first_day + timedelta(days=n): [] for n in range(days)}
     for day in logs:
-        visits = [_visit(rng, rng.choice(people), day) for _ in range(sessions_per_day)]
+        visits = [_visit(rng, rng.choice(people), day, sells) for _ in range(sessions_per_day)]
         for visit in (*visits, _crawl(rng, day)):
             for line in visit:
                 logs.get(line[0].date(), []).append(line)
@@ -88,7 +126,7 @@ def simulate_logs(
     return paths
 
 
-def _visit(rng: random.Random, person: Person, day: date) -> Iterator[Line]:
+def _visit(rng: random.Random, person: Person, day: date, sells: bool) -> Iterator[Line]:
     [hour] = rng.choices(range(24), HOURLY_TRAFFIC)
     now = datetime.combine(day, time(hour), UTC) + timedelta(seconds=rng.randrange(3600))
     referrer, page = _pick(rng, REFERRERS), _pick(rng, ENTRIES)
@@ -100,6 +138,8 @@ def _visit(rng: random.Random, person: Person, day: date) -> Iterator[Line]:
         + 1.5 * from_newsletter
         - 2.5 * ("Firefox" in person.agent and referrer == SEARCH)
     )
+    chance_to_buy = 0.005 if page == "/news" else 0.9 if referrer == BLOG else 0.2
+    landed_at = now
     tags = "?utm_source=newsletter&utm_medium=email&utm_campaign=weekly" * from_newsletter
     yield _line(now, person.address, page + tags, referrer, person.agent)
     for asset in ("/static/site.css", "/static/site.js"):
@@ -111,6 +151,19 @@ def _visit(rng: random.Random, person: Person, day: date) -> Iterator[Line]:
         yield _line(now, person.address, page, referrer, person.agent)
         yield _line(now, person.address, "/static/banner.png", SITE + page, person.agent)
         chance_to_go_on = 0.7
+    if sells and now > landed_at and rng.random() < chance_to_buy:
+        yield from _order(rng, person, now, page)
+
+
+def _order(rng: random.Random, person: Person, now: datetime, page: str) -> Iterator[Line]:
+    way = ["/shop/item", "/cart", "/checkout"]
+    for following in way[way.index(page) + 1 if page in way else 0 :]:
+        now += timedelta(seconds=rng.randrange(5, 240))
+        yield _line(now, person.address, following, SITE + page, person.agent)
+        page = following
+    method, target = ORDER.split()
+    now += timedelta(seconds=rng.randrange(20, 240))
+    yield _line(now, person.address, target, SITE + page, person.agent, method)
 
 
 def _crawl(rng: random.Random, day: date) -> Iterator[Line]:
@@ -123,6 +176,8 @@ def _pick(rng: random.Random, weights: dict[str, int]) -> str:
     return rng.choices(list(weights), list(weights.values()))[0]
 
 
-def _line(when: datetime, address: str, target: str, referrer: str, agent: str) -> Line:
-    request = f'[{when:%d/%b/%Y:%H:%M:%S %z}] "GET {target} HTTP/1.1" 200 2048'
+def _line(
+    when: datetime, address: str, target: str, referrer: str, agent: str, method: str = "GET"
+) -> Line:
+    request = f'[{when:%d/%b/%Y:%H:%M:%S %z}] "{method} {target} HTTP/1.1" 200 2048'
     return when, f'{address} - - {request} "{referrer}" "{agent}"\n'

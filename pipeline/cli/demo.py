@@ -8,14 +8,14 @@ import click
 from pipeline.cli.airflow import interruptible
 from pipeline.cli.output import say
 from pipeline.cli.progress import progress_bar
-from pipeline.report.wording import counted
+from pipeline.report.wording import counted, goal_verb
 
 
 @click.command()
 @click.option("--project", metavar="DIR", help="A new or empty folder.  [default: ./demo]")
 @click.option("--days", type=click.IntRange(2, 60), default=7, show_default=True)
 def demo(project: str | None, days: int) -> None:
-    """Simulate logs with planted patterns, and run them through the DAGs on Airflow."""
+    """Simulate a shop's logs with planted patterns, and run them through the DAGs on Airflow."""
     from pipeline.orchestration.demo import create_demo, planted_and_found, run_dags
     from pipeline.settings import project_folder
 
@@ -32,7 +32,8 @@ def demo(project: str | None, days: int) -> None:
     for words, found in compared:
         click.echo(f"Planted: {words}")
         if found:
-            rates = f"{found.click_rate:.0%} click, against {found.overall_click_rate:.0%} of all"
+            verb = goal_verb(found.goal)
+            rates = f"{found.rate:.1%} {verb}, against {found.overall_rate:.1%} of all"
             click.echo(f"Found:   {' and '.join(found.items)}: {rates}\n")
         else:
             click.echo("Not found.\n")

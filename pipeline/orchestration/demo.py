@@ -1,27 +1,30 @@
 """A simulated week through the real DAGs, and the patterns that they find."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
-from itertools import product
 from pathlib import Path
 
+from pipeline.attributes.items import attribute_of, values_in
 from pipeline.errors import DataError, UsageError
 from pipeline.orchestration.launcher import HOME, local_airflow
 from pipeline.resources import query
 from pipeline.runs.opening import connect
 from pipeline.settings import SETTINGS_FILE
-from pipeline.simulation import PLANTED, simulate_logs
+from pipeline.simulation import ORDER, PLANTED, simulate_logs
 from pipeline.steps.registry import plan
 from pipeline.warehouse.project import Project
 
 FIRST_DAY = date(2026, 3, 2)
-SETTINGS = """\
+SETTINGS = f"""\
 # Made by `clicksift demo`. The logs are simulated.
 shards = 2
 
 [[sources]]
 paths = ["logs/*"]
+
+[goals.purchase]
+request = ["{ORDER}"]
 
 [airflow]
 silence_hours = 0
@@ -30,9 +33,19 @@ silence_hours = 0
 
 @dataclass(frozen=True)
 class Finding:
+    goal: str
+    target: str
     items: list[str]
-    click_rate: float
-    overall_click_rate: float
+    rate: float
+    overall_rate: float
+
+    def says(self, conditions: Sequence[set[str]]) -> bool:
+        """Whether it has one item for each condition, alone or in a group, and no other."""
+        named = {
+            f"{attribute_of(item)}={value}" for item in self.items for value in values_in(item)
+        }
+        named.update(self.items)
+        return len(self.items) == len(conditions) and all(named & one for one in conditions)
 
 
 def create_demo(folder: Path, days: int) -> Project:
@@ -45,7 +58,7 @@ def create_demo(folder: Path, days: int) -> Project:
         )
     folder.mkdir(parents=True, exist_ok=True)
     settings.write_text(SETTINGS, encoding="utf-8")
-    simulate_logs(folder / "logs", FIRST_DAY, days)
+    simulate_logs(folder / "logs", FIRST_DAY, days, sells=True)
     project = Project(folder)
     project.prepare()
     return project
@@ -76,8 +89,7 @@ def run_dags(project: Project, days: int, on_progress: Callable[[str, int, int],
 
 def planted_and_found(project: Project) -> Iterator[tuple[str, Finding | None]]:
     with connect(project) as database:
-        rows = database.execute(query("demo/findings")).fetchall()
-    found = {(target, frozenset(items)): Finding(items, *rates) for target, items, *rates in rows}
-    for words, (target, conditions) in PLANTED.items():
-        spellings = ((target, frozenset(items)) for items in product(*map(sorted, conditions)))
-        yield words, next((found[key] for key in spellings if key in found), None)
+        found = [Finding(*row) for row in database.execute(query("demo/findings")).fetchall()]
+    for words, (goal, target, conditions) in PLANTED.items():
+        of_target = (one for one in found if (one.goal, one.target) == (goal, target))
+        yield words, next((one for one in of_target if one.says(conditions)), None)

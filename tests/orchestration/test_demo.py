@@ -10,9 +10,9 @@ def test_the_demo_finds_its_planted_patterns(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = CliRunner().invoke(main, ["demo", "--days", "2"], catch_exceptions=False)
     assert result.exit_code == 0, result.output
-    assert result.stdout.count("Found: ") == result.stdout.count("Planted: ") == 3
+    assert result.stdout.count("Found: ") == result.stdout.count("Planted: ") == 5
     assert f"Reports: {tmp_path}/demo/reports/index.html" in result.stdout
-    assert len(list((tmp_path / "demo/reports").glob("*.html"))) == 3
+    assert len(list((tmp_path / "demo/reports").glob("2026-03-??.html"))) == 2
 
     again = create_demo(tmp_path / "demo", days=2)
     result = CliRunner().invoke(main, ["run", "--project", str(again.folder)])
