@@ -29,8 +29,6 @@ LEAST_COMPARED = 0.5
 TARGETS = {1: "clickers", -1: "leavers"}
 NEEDED = -math.log(FALSE_ALARM_RATE)
 
-Topic = tuple[frozenset[str], int]
-
 
 class Finding(NamedTuple):
     items: Items
@@ -55,14 +53,14 @@ class _Search:
     def __init__(self, landings: Landings, candidates: Candidates, mined: set[Items]) -> None:
         self._landings, self._candidates, self._mined = landings, candidates, mined
         self._likeness, self._by_place = Likeness(landings), Likeness(landings)
-        self._told: set[Topic] = set()
+        self._found: list[Finding] = []
         self._surprises: dict[Items, float] = {}
         self._ranks: dict[Items, tuple[float, int, Items]] = {}
 
     def findings(self) -> Iterator[Finding]:
         while best := self._best():
             yield best
-            self._told.add(_topic(best))
+            self._found.append(best)
             self._likeness.allow_for(best.items)
             self._mined = {items for items in self._mined if self._merit(items) > NEEDED}
             self._surprises, self._ranks = {}, {}
@@ -93,9 +91,11 @@ class _Search:
                 self._ranks[items] = (-round(merit, 6), str(items).count(MISSING), items)
 
     def _ranked(self) -> Iterator[Finding]:
+        """After the weakest pages the next weakest are no news, and likewise the strongest."""
+        told = {one.sign for one in self._found if _is_of_pages(one)}
         for *_, items in sorted(self._ranks.values()):
             finding = Finding(items, 1 if self._surprises[items] > 0 else -1)
-            if _topic(finding) not in self._told:
+            if not (finding.sign in told and _is_of_pages(finding)):
                 yield finding
 
     def _plainest(self, best: Finding) -> Finding:
@@ -129,7 +129,6 @@ class _Search:
         )
 
 
-def _topic(finding: Finding) -> Topic:
-    """After the weakest pages, the next weakest are no news."""
-    names = map(attribute_of, finding.items)
-    return frozenset(PLACES.get(name, name) for name in names), finding.sign
+def _is_of_pages(finding: Finding) -> bool:
+    named = {PLACES.get(attribute_of(item)) for item in finding.items}
+    return "entry_page" in named and None not in named

@@ -2,55 +2,106 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from tests.models.simulated import (
-    by_conjunction,
-    by_device,
-    by_nothing,
-    landings,
-    patterns_of,
-    window_of,
-)
+from pipeline.findings.candidates import RETURNING, Candidates
+from tests.findings.simulated import day_of, found_in
+from tests.models.simulated import by_conjunction, by_device, landings, patterns_of, window_of
 
 
-def test_labels_with_no_signal_give_no_findings():
-    patterns = patterns_of(window_of(landings(4000, by_nothing, 1)))
-    assert not any(row["is_finding"] for row in patterns)
+def returns(who):
+    return who.earlier_visits != "0"
 
 
-def test_findings_name_the_planted_pattern_with_unbiased_figures():
+@pytest.mark.parametrize(("count", "rate"), [(300, 0.3), (5000, 0.3), (5000, 0.01)])
+def test_labels_with_no_signal_give_no_findings(count, rate):
+    alarms = [found_in(day_of(count, lambda _: rate, seed)) for seed in range(20)]
+    assert sum(map(bool, alarms)) <= 1
+
+
+def test_history_and_missing_values_are_named_and_their_shadows_are_not():
+    def chance(who):
+        who.first_channel = np.where(returns(who), "direct", None)
+        return 0.15 + 0.25 * returns(who) + 0.25 * np.equal(who.language, None)
+
+    assert found_in(day_of(20_000, chance)) == {("language=(missing)", 1), (RETURNING, 1)}
+
+
+def test_weak_pages_are_one_finding_and_who_lands_on_them_is_none():
+    def chance(who):
+        is_weak = np.isin(who.entry_page, ["/a", "/b", "/c"])
+        who.device[is_weak & (who.random.random(len(is_weak)) < 0.7)] = "phone"
+        return np.where(is_weak, 0.002, 0.04)
+
+    [(group, sign)] = found_in(day_of(30_000, chance))
+    assert (sorted(group[len("entry_page in [") : -1].split(", ")), sign) == (
+        ['"/a"', '"/b"', '"/c"'],
+        -1,
+    )
+
+
+def test_the_parts_of_a_pattern_do_not_pass_for_further_findings():
+    def chance(who):
+        is_planted = (who.device == "phone") & (who.channel == "social")
+        return 0.2 + 0.4 * is_planted + 0.2 * (who.language == "fr")
+
+    expected = {("channel=social", "device=phone", 1), ("language=fr", 1)}
+    assert found_in(day_of(20_000, chance)) == expected
+
+
+def test_drawing_finds_a_pattern_whose_items_say_nothing_alone(monkeypatch):
+    def chance(who):
+        who |= {f"flag{n}": who.random.choice(["on", "off"], 8000) for n in range(12)}
+        return np.where(who.flag3 == who.flag7, 0.45, 0.15)
+
+    days = [day_of(8000, chance, seed) for seed in range(4)]
+
+    def hits():
+        found = [{item[:5] for *items, _ in found_in(day) for item in items} for day in days]
+        return found.count({"flag3", "flag7"})
+
+    assert hits() == len(days)
+    monkeypatch.setattr(Candidates, "mined", lambda *_: set())
+    assert hits() < len(days)
+
+
+def test_a_difference_too_small_to_matter_is_no_finding():
+    assert not found_in(day_of(60_000, lambda who: 0.485 + 0.03 * (who.device == "phone")))
+
+
+@pytest.mark.parametrize("addresses", [5, 400])
+def test_a_pattern_needs_many_addresses(addresses):
+    def chance(who):
+        is_odd = who.channel == "email"
+        who.address = np.where(is_odd, -1 - who.address % addresses, who.address)
+        return np.where(is_odd, 0.8, 0.2)
+
+    assert bool(found_in(day_of(4000, chance))) == (addresses > 5)
+
+
+def test_a_group_names_no_page_that_one_address_had_to_itself():
+    def chance(who):
+        who.entry_page[:12], who.address[:12] = "/private", -1
+        return np.where(np.isin(who.entry_page, ["/a", "/b", "/private"]), 0.95, 0.1)
+
+    [(group, _)] = found_in(day_of(2000, chance))
+    assert "/a" in group and "/private" not in group
+
+
+def test_findings_of_a_sample_have_the_figures_of_all_landings():
     day = landings(40_000, by_conjunction)
     patterns = patterns_of(window_of(day, size=2500))
     best = next(row for row in patterns if row["target"] == "clickers")
     assert best["items"] == ["day_phase=evening", "device=phone", "referrer_kind=social"]
-    planted = day["truth"].to_numpy() > 0.5
-    labels = day["reached"].to_numpy()
+    planted, labels = day["truth"].to_numpy() > 0.5, day["reached"].to_numpy()
     assert best["is_finding"]
     assert best["lift_low"] < labels[planted].mean() / labels.mean() < best["lift_high"]
     assert best["landings"] == approx(planted.sum(), rel=0.15)
 
 
-@pytest.mark.parametrize("kind", ["a handful", "one busy address among many"])
-def test_a_pattern_that_rests_on_few_addresses_is_no_finding(kind):
-    def busy(device, network, **_):
-        return (device == "phone") & (network.astype(int) < (200 if kind == "a handful" else 100))
-
-    def addresses(**attributes):
-        return np.where(busy(**attributes), -1, np.arange(4000))
-
-    day = landings(4000, lambda **attributes: -2 + 3 * busy(**attributes), addresses=addresses)
-    patterns = patterns_of(window_of(day))
-    phones = [row for row in patterns if row["items"] == ["device=phone"]]
-    assert phones
-    assert not any(row["is_finding"] for row in phones)
-
-
-def test_a_thin_site_pools_days_for_its_findings():
-    days = [landings(40, by_device, seed) for seed in range(28)]
-    window = window_of(*days)
-    patterns = patterns_of(window)
-    found = [row for row in patterns if row["is_finding"]]
-    assert {(row["target"], *row["items"]) for row in found} == {
+def test_a_small_site_is_searched_over_as_many_weeks_as_it_needs():
+    window = window_of(*(landings(20, by_device, seed) for seed in range(60)))
+    [found] = [row for row in patterns_of(window) if row["is_finding"]]
+    assert (found["target"], *found["items"]) in {
         ("clickers", "device=phone"),
         ("leavers", "device=desktop"),
     }
-    assert (window.days[-1] - found[0]["first_day"]).days == 27
+    assert found["first_day"] == window.days[0]
