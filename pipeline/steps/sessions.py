@@ -47,6 +47,7 @@ def build_shard(job: "Job") -> None:
 
     job.keep("sessions/adopted_events", gap=gap, **shard)
     job.keep("sessions/timeline", day=day, gap=gap, **span, **shard)
+    job.keep("sessions/later_views")
     job.keep("sessions/redirected_tags")
     job.keep("sessions/regular_callers", **span)
     job.keep("sessions/assetless_visitors", day=day, **shard)
@@ -55,7 +56,7 @@ def build_shard(job: "Job") -> None:
 
     with job.lending(sessions=sessions.select(["session_id", "entry_turn", "bot_reason"])):
         job.write("actions", job.select("sessions/actions"))
-    job.connection.execute("drop table timeline")
+    job.connection.execute("drop table timeline; drop table later_views")
     order = [(key, "ascending") for key in ("visitor_id", "started_at", "session_id")]
     job.write("sessions", sessions.drop_columns("entry_turn").sort_by(order))
 
@@ -80,7 +81,7 @@ STEP = Step(
     needs=needs,
     build=merge,
     build_shard=build_shard,
-    bytes_per_request=380,
+    bytes_per_request=400,
     sql=("sessions",),
     checked=("pageviews", "events"),
 )

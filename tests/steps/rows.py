@@ -104,6 +104,7 @@ def with_sessions(hits, newest="23:59:59", day=DAY.day, **settings):
     tables.run("sessions/assetless_visitors", day=start.date(), **EVERYONE)
     tables.run("sessions/adopted_events", gap=rules["gap"], **EVERYONE)
     tables.run("sessions/timeline", **rules, **EVERYONE)
+    tables.run("sessions/later_views")
     tables.run("sessions/redirected_tags").run("sessions/regular_callers", **span)
     newest = microsecond(at(newest, day))
     tables.run("sessions/sessions", newest_microsecond=newest, by_behaviour=True, **rules)
