@@ -12,6 +12,7 @@ from pipeline.models.visits import Action, visit_attributes
 from pipeline.serving.arrivals import Arrivals, Landing, LaterAction, state_file
 from pipeline.serving.goal_models import GoalModels, model_days, no_model, read_models, require_goal
 from pipeline.serving.messages import Answer, NextPage, Reason, Request, Score
+from pipeline.serving.next_page_links import Links, links_file
 from pipeline.warehouse.layout import Output
 from pipeline.warehouse.receipts import File
 
@@ -29,7 +30,7 @@ class Succession(NamedTuple):
 
 def stored_versions(planner: Planner) -> list[File | None]:
     """Changes whenever a scorer made now would read other files."""
-    return [state_file(planner)] + [
+    return [state_file(planner), links_file(planner)] + [
         planner.file(Output(STORED, goal), day)
         for goal in planner.project.settings.goal_names
         for day in model_days(planner, goal)
@@ -42,6 +43,7 @@ class Scorer:
     def __init__(self, planner: Planner, last_day: date | None = None) -> None:
         self._project, self._last_day = planner.project, last_day
         self.arrivals = Arrivals(planner)
+        self._links = Links.load(planner, last_day)
         self.goals: dict[str, Succession] = {}
         for goal in planner.project.settings.goal_names:
             days = model_days(planner, goal, last_day)
@@ -51,6 +53,7 @@ class Scorer:
 
     def fall_back_on(self, former: "Scorer") -> None:
         """Keep its models for the goals whose own are being rebuilt, or were lost."""
+        self._links = self._links or former._links
         known = former.goals | self.goals
         self.goals = {g: known[g] for g in self._project.settings.goal_names if g in known}
 
@@ -98,7 +101,10 @@ class Scorer:
     def _next_pages(
         self, landing: Landing, later: Sequence[LaterAction], count: int
     ) -> list[NextPage]:
-        return []
+        views: list[Landing | LaterAction] = [landing, *(one for one in later if not one.event)]
+        pages = [view.page for view in views if view.page]
+        found = self._links.predict(pages, count, views[-1].host) if self._links else []
+        return [{"page": url, "probability": chance} for url, chance in found]
 
 
 def _reasons(scorer: RowScorer, row: Row) -> list[Reason]:

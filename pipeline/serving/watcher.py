@@ -7,13 +7,13 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from pipeline.errors import explanation
-from pipeline.runs.opening import open_project
+from pipeline.errors import DataError, explanation
 from pipeline.serving.goal_models import no_model
 from pipeline.serving.messages import Health, NoModelError
 from pipeline.serving.scorer import Scorer, stored_versions
 from pipeline.settings.goals import CLICK
 from pipeline.steps.registry import plan
+from pipeline.warehouse.project import Project
 
 PAUSE_SECONDS = (1.0, 10.0)
 """The least and the most between two looks. A far or large warehouse is looked at less often."""
@@ -72,7 +72,10 @@ class Watcher:
             self.look()
 
     def _take_up_changes(self) -> None:
-        begun, project = time.monotonic(), open_project(self._folder)
+        begun, project = time.monotonic(), Project(self._folder)
+        if project.is_outdated:
+            # The service only reads, and may have no right to write.
+            raise DataError(f"{project.store.url('')} is of an older format. Use `clicksift run`.")
         if not project.exists:
             raise no_model(project, CLICK) if not self._scorer else _gone(project.store.url(""))
         versions = stored_versions(planner := plan(project))
