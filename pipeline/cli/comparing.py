@@ -43,7 +43,9 @@ def compare(
 
     rows, page = compare_ranges(project, before, after, goal)
     if output_format == "table":
-        rows = [row | {"causes": "; ".join(map(_in_brief, row["causes"]))} for row in rows]
+        for row in rows:
+            row["change"] = row["change"] and f"{row['change']:+z.1%}"
+            row["causes"] = "; ".join(map(_in_brief, row["causes"]))
     print_records(rows, output_format)
     say(f"Page: {page}")
 

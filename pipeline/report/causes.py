@@ -91,18 +91,24 @@ class Tracer:
             yield Cause.of(group, "rate", share * (rates[1] - rates[0]), rates, share)
 
     def _earlier_rate(self, outcome: np.ndarray, cover: np.ndarray) -> float:
-        """A crowd that is new is taken at its own rate."""
-        sizes = self.labelled @ cover
-        side = int(sizes[0] < FEWEST_LANDINGS and sizes[1] > sizes[0])
-        return float(self.sides[side] * outcome @ cover / (sizes[side] or 1))
+        known = self._earlier(cover)
+        return float(known @ outcome / (known @ self.cells.labelled or 1))
+
+    def _earlier(self, cover: np.ndarray) -> np.ndarray:
+        """The cells that show a group's earlier rate. A crowd that is new is taken at its own."""
+        before, after = self.labelled @ cover
+        return self.sides[int(before < FEWEST_LANDINGS and after > before)] * cover
 
     @cached_property
     def _mixed(self) -> list[Group]:
-        """The groups whose new share matters most to the rate."""
+        """The groups with a rate of their own whose new share matters most to the whole."""
 
         def effect(cover: np.ndarray) -> float:
             before, after = _shares(self.labelled, cover)
             own, others = (self._earlier_rate(self.cells.reached, one) for one in (cover, ~cover))
+            size = self._earlier(cover) @ self.cells.labelled / self.deflation
+            if deviance(own * size, size, others) < LEAST_STATISTIC / 2:
+                return 0.0
             # A group and its complement have the same effect; the smaller makes the better story.
             return abs((after - before) * (own - others)) * (1 - before / 10)
 
