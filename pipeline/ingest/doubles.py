@@ -23,8 +23,11 @@ from pipeline.warehouse.project import Project
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+MICROSECOND = timedelta(microseconds=1)
 SECOND = 10**6
 MINUTE = 60 * SECOND
+SLICE_ROWS = 250_000
+"""Compared at a time, which bounds the memory."""
 SAMPLED_ROWS = 50_000
 """Enough to tell a masked copy from another server's log."""
 
@@ -72,21 +75,23 @@ class Comparison:
             ids = (by_name[logs[later].file] | {named_before[later]}) - {later}
             if self._correct(day, [logs[n] for n in sorted(logs.keys() & ids)], logs[later]):
                 new_stretches = None
-        shared, due, rows = self._shared_seconds(day, new_stretches)
-        if len(due):
-            self._recount(day, due)
-        if len(shared):
-            self._note_masked_copies(day, shared[:: 1 + rows // SAMPLED_ROWS])
+        seconds = self._seconds(day, new_stretches)
+        if len(due := seconds.filter("is_due")):
+            parts = self._load(day)
+            moved = [self._select_in("recounted", some) for some in _slices(due, SLICE_ROWS)]
+            change = self._rewrite(parts, pl.concat(moved), is_counted=~pl.col("is_counted"))
+            for stretch_id, rows in change.items():
+                self.repeated[ledger.stretches[stretch_id].log_id] -= rows
+        if samples := _slices(seconds.filter("is_shared"), SAMPLED_ROWS):
+            self._note_masked_copies(day, samples[len(samples) // 2])
 
     def _logs_on(self, day: date) -> dict[int, Log]:
         ledger = self._ledger
         stretch_ids = {each for part in parts_on(ledger, day) for each in part.stretch_ids}
         return {n: ledger.logs[n] for n in {ledger.stretches[each].log_id for each in stretch_ids}}
 
-    def _shared_seconds(
-        self, day: date, new_stretches: Collection[int] | None
-    ) -> tuple[np.ndarray, np.ndarray, int]:
-        """The seconds that several logs span, those of them with new rows, and about their rows."""
+    def _seconds(self, day: date, new_stretches: Collection[int] | None) -> pl.DataFrame:
+        """Of each second: about its rows, whether several logs span it, and whether it is due."""
         ledger, second = self._ledger, pl.col("occurred_at").to_physical() // SECOND
         spans = pl.concat(
             scan_part(ledger.store, part, is_checked=False)
@@ -112,15 +117,10 @@ class Comparison:
             new = spans.filter(pl.col("stretch_id").is_in(new_stretches))
             is_due = is_shared & (covering(new) > 0)
         rates = (spans["rows"] / (spans["end"] - spans["first"])).to_numpy()
-        rows = int(covering(spans, rates)[is_shared].sum())
-        return np.flatnonzero(is_shared) + start, np.flatnonzero(is_due) + start, rows
-
-    def _recount(self, day: date, seconds: np.ndarray) -> None:
-        parts = self._load(day, seconds)
-        moved = self._select("recounted")
-        change = self._rewrite(parts, moved, is_counted=~pl.col("is_counted"))
-        for stretch_id, rows in change.items():
-            self.repeated[self._ledger.stretches[stretch_id].log_id] -= rows
+        numbers, rows = np.arange(start, end + 1), covering(spans, rates)
+        return pl.DataFrame(
+            {"second_number": numbers, "rows": rows, "is_shared": is_shared, "is_due": is_due}
+        )
 
     def _correct(self, day: date, earlier_texts: list[Log], later: Log) -> bool:
         """Whether the log corrects any of them on this day."""
@@ -144,9 +144,9 @@ class Comparison:
             rewrite(self._ledger, repeats, without=pl.col("replaced_by").is_in(corrected))
         return bool(corrected)
 
-    def _note_masked_copies(self, day: date, seconds: np.ndarray) -> None:
-        self._load(day, seconds)
-        found = self._select("masked_copies").rows()
+    def _note_masked_copies(self, day: date, seconds: pl.DataFrame) -> None:
+        self._load(day)
+        found = self._select_in("masked_copies", seconds).rows()
         # Monitors call on several servers at once, but they are few.
         if not any(visitors > 2 for *_, visitors in found):
             return
@@ -172,15 +172,18 @@ class Comparison:
     def _select(self, name: str, parameters: dict[str, Any] | None = None) -> pl.DataFrame:
         return self._database.sql(query(f"record/{name}"), params=parameters).pl()
 
-    def _load(self, day: date, seconds: np.ndarray | None = None) -> list[Part]:
+    def _select_in(self, name: str, seconds: pl.DataFrame) -> pl.DataFrame:
+        self._database.register("seconds", seconds.select("second_number"))
+        first, last = seconds["second_number"].gather([0, -1])
+        return self._select(name, _span(first * SECOND, (last + 1) * SECOND - 1))
+
+    def _load(self, day: date) -> list[Part]:
         """Make the day's rows the view `held`. Gives its parts, by `file_number`."""
         ledger, database = self._ledger, self._database
         parts = sorted(parts_on(ledger, day), key=lambda part: part.table_name == REPEATS)
         counted = sum(part.table_name != REPEATS for part in parts)
         files = literal([glob_of(str(ledger.store.fetch(part.key))) for part in parts])
         database.register("logs", self._described(parts))
-        if seconds is not None:
-            database.register("seconds", pl.DataFrame({"second_number": seconds}))
         database.execute(
             "create or replace temp view stored as select *, file_index::bigint as file_number, "
             f"file_row_number, file_index < {counted} as is_counted "
@@ -215,13 +218,19 @@ class Comparison:
     def _rewrite(self, parts: list[Part], rows: pl.DataFrame, **columns: Any) -> Counter[int]:
         change: Counter[int] = Counter()
         for (number,), own in rows.partition_by("file_number", as_dict=True).items():
-            is_chosen = pl.col("row_number").is_in(own["file_row_number"].implode())
+            marks = np.zeros(parts[number].rows, bool)
+            marks[own["file_row_number"].to_numpy()] = True
+            is_chosen = pl.lit(pl.Series(marks)).gather("row_number")
             values = {
                 name: pl.when(is_chosen).then(value).otherwise(name)
                 for name, value in columns.items()
             }
             change.update(rewrite(self._ledger, [parts[number]], **values))
         return change
+
+
+def _slices(seconds: pl.DataFrame, rows: int) -> list[pl.DataFrame]:
+    return seconds.with_columns(slice=pl.col("rows").cum_sum() // rows).partition_by("slice")
 
 
 def _known_by(logs: list[Log]) -> str:
@@ -246,7 +255,9 @@ def _corrected_span(earlier: Log, later: Log) -> dict[str, datetime] | None:
         end += MINUTE - 1
     if is_rotated or max(old_start, start) > min(old_end, end):
         return None
+    return _span(start, end)
+
+
+def _span(start: int, end: int) -> dict[str, datetime]:
     epoch = datetime.fromtimestamp(0, UTC)
-    return {
-        name: epoch + timedelta(microseconds=at) for name, at in (("start", start), ("end", end))
-    }
+    return {"start": epoch + start * MICROSECOND, "end": epoch + end * MICROSECOND}

@@ -8,7 +8,10 @@ with by_log as (
         -- Within a minute, different visitors often see the same page.
         not bool_or(is_table and epoch_us(occurred_at) % 60000000 = 0) as is_telling
     from held
-    where is_counted and second_number in (select seconds.second_number from seconds)
+    where
+        is_counted
+        and occurred_at between $start and $end
+        and second_number in (select seconds.second_number from seconds)
     group by lookalike_id, log_id
 ),
 

@@ -1,14 +1,16 @@
 -- One row per stored row that counts and should not, or the reverse.
 -- A row counts as often as the one log that holds it most often.
-with compared as not materialized (
+with compared as (
     select * from held
-    where second_number in (select seconds.second_number from seconds)
+    where
+        occurred_at between $start and $end
+        and second_number in (select seconds.second_number from seconds)
 ),
 
 shared_moments as (
     select moment_id from compared
-    group by moment_id
-    having min(log_id) != max(log_id) or not bool_and(is_counted)
+    group by moment_id, loose_id
+    having min(log_id) != max(log_id) or bool_or(is_unfinished or not is_counted)
 ),
 
 numbered as (
