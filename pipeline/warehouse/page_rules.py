@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from urllib.parse import unquote
 
 from pipeline.settings import Settings
-from pipeline.settings.goals import CLICK, method_and_pattern
+from pipeline.settings.goals import CLICK, ClickGoal, Goal, method_and_pattern
 
 INDEX_FILE = r"(?i)/(index\.(s?html?|php)|default\.(aspx?|html?))$"
 """What a server shows for a folder."""
@@ -39,9 +39,9 @@ class PageRules:
 
     def __init__(self, settings: Settings) -> None:
         self._groups = [(group, _test([group])) for group in settings.pages.groups]
+        goals: dict[str, ClickGoal | Goal] = {CLICK: settings.goal, **settings.goals}
         self._pages = {
-            name: (_test(goal.reach), _test(goal.ignore))
-            for name, goal in {CLICK: settings.goal, **settings.goals}.items()
+            name: (_test(goal.reach), _test(goal.ignore)) for name, goal in goals.items()
         }
         self._events = {name: goal.event for name, goal in settings.goals.items()}
         self._requests = {

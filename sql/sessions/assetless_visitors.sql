@@ -2,7 +2,7 @@
 -- reason to have them cached.
 with unproven as (
     select distinct
-        visitor_id,
+        requests.visitor_id,
         requests.network,
         requests.user_agent
     from requests
@@ -13,8 +13,8 @@ with unproven as (
             and requests.host is not distinct from habits.host
     where
         requests.day = $day
-        and visitor_id between $first_visitor and $last_visitor
-        and visitor_id not in (
+        and requests.visitor_id between $first_visitor and $last_visitor
+        and requests.visitor_id not in (
             select asset_use.visitor_id from asset_use
             where asset_use.is_browser
         )
@@ -32,6 +32,6 @@ moved as (
     having avg(asset_use.fills_cache::int) > 0.5
 )
 
-select distinct visitor_id
+select distinct unproven.visitor_id
 from unproven
 anti join moved using (network, user_agent);

@@ -12,18 +12,20 @@ with near_midnight as (
         )
 ),
 
+relevant as (
+    select * from classified_hits
+    where day = $day
+    union all
+    select * from classified_hits
+    where day != $day and visitor_id in (select near_midnight.visitor_id from near_midnight)
+),
+
 nearby as (
     select
         *,
         -- It finds the row again, so that the texts that only entries need are not sorted.
         hit_key(occurred_at, position, stretch_id) as hit_key
-    from (
-        select * from classified_hits
-        where day = $day
-        union all
-        select * from classified_hits
-        where day != $day and visitor_id in (select near_midnight.visitor_id from near_midnight)
-    )
+    from relevant
 ),
 
 corrected as (

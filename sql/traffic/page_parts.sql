@@ -41,7 +41,7 @@ automatic as (
     having count(distinct page) >= 2 and count(*) >= 3 and median(delay_seconds) <= 10
 )
 
-select own_queries.* exclude (page, route_id)
+select * exclude (page, route_id)
 from own_queries
 where (source, host, route_id) in (
     select (automatic.source, automatic.host, automatic.route_id) from automatic
