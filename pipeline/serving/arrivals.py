@@ -64,6 +64,8 @@ class Arrivals:
         self.state = VisitorState(project.store.fetch(file.key)) if file else None
         self.cleaner = RequestCleaner([*settings.sources, Source()][0], project.key, project.folder)
         self.rules = Rules(settings, self.state.legend.own_domains if self.state else ())
+        # A caller knows its host even where the log does not, but the models go by the log.
+        self._has_hosts = not self.state or any(host for host, *_ in self.state.legend.profiles)
         fields = [name for source in settings.sources for name in source.attributes]
         self._fields = {*fields, *PROPERTIES, *TRACKER_COLUMNS, *TRACKER_PARAMETERS}
         self._day = lru_cache(1024)(
@@ -83,7 +85,7 @@ class Arrivals:
             request.cookie,
             request.attributes,
         )
-        columns["entry_page"] = self._page(columns)
+        columns["entry_page"], columns["host"] = self._place(columns)
         return self.described(columns, self._microsecond(request.time))
 
     def described(self, columns: dict[str, Any], microsecond: int) -> Landing:
@@ -101,20 +103,23 @@ class Arrivals:
         """A path without a host is on the landing's."""
         found = []
         for action in request.then:
-            target = self.cleaner.target(action.url) if action.url else None
+            page, host = (
+                self._place(self.cleaner.target(action.url)) if action.url else (None, None)
+            )
             since = self._microsecond(action.time) - landing.microsecond
             found.append(
                 LaterAction(
                     seconds=max(0, since) / 10**6 if action.time and request.time else None,
-                    page=self._page(target) if target else None,
-                    host=(target and target["host"]) or landing.host,
+                    page=page,
+                    host=host or landing.host,
                     event=self.cleaner.event_name(action.event) if action.event else None,
                 )
             )
         return found
 
-    def _page(self, columns: Mapping[str, Any]) -> str:
-        return self.rules.pages.name(columns["page"], columns["query"], columns["route_id"])
+    def _place(self, columns: Mapping[str, Any]) -> tuple[str, str | None]:
+        page = self.rules.pages.name(columns["page"], columns["query"], columns["route_id"])
+        return page, columns["host"] if self._has_hosts else None
 
     def _microsecond(self, moment: datetime | None) -> int:
         if moment is None:
@@ -129,8 +134,8 @@ class Arrivals:
         known = set(map(attribute_name, self._fields))
         for name in names:
             if attribute_name(name) not in known:
-                nearest = get_close_matches(name[:100], self._fields, 3, 0.4)
+                nearest = get_close_matches(name, self._fields, 3, 0.4)
                 raise UsageError(
-                    f"No source has the attribute '{name[:100]}'. "
+                    f"No source has the attribute '{name}'. "
                     + (f"Nearest: {', '.join(nearest)}." if nearest else "List it in the settings.")
                 )

@@ -12,9 +12,19 @@ LARGEST_BODY = 2**18
 """In bytes."""
 MOST_ACTIONS = 500
 MOST_NEXT_PAGES = 20
+MOST_NAMES = 100
+"""Of goals, and of attributes."""
 
 Time = Annotated[
     datetime | None, Meta(description="ISO 8601; without an offset, on the project's clock.")
+]
+Name = Annotated[str, Meta(max_length=200)]
+Attributes = Annotated[
+    dict[Name, str | int | float | bool | None],
+    Meta(max_length=MOST_NAMES, description="The source's own further fields."),
+]
+Goals = Annotated[
+    list[Name], Meta(max_length=MOST_NAMES, description="By default, all that have a model.")
 ]
 Probability = Annotated[float, Meta(ge=0, le=1)]
 
@@ -45,16 +55,11 @@ class Request(Struct, forbid_unknown_fields=True):
     visitor: str | int | None = None
     cookie: str | None = None
     time: Time = None
-    attributes: Annotated[
-        dict[str, str | int | float | bool | None] | None,
-        Meta(description="The source's own further fields."),
-    ] = None
+    attributes: Attributes | None = None
     then: Annotated[
         list[Action], Meta(max_length=MOST_ACTIONS, description="The visit since its landing.")
     ] = []
-    goals: Annotated[list[str] | None, Meta(description="By default, all that have a model.")] = (
-        None
-    )
+    goals: Goals | None = None
     explain: Annotated[bool, Meta(description="Whether to give reasons and patterns.")] = False
     next_pages: Annotated[int, Meta(ge=0, le=MOST_NEXT_PAGES)] = 0
 

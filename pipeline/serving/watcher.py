@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pipeline.errors import DataError, explanation
 from pipeline.serving.goal_models import no_model
-from pipeline.serving.messages import Health, NoModelError
+from pipeline.serving.messages import Health, NoModelError, Request
 from pipeline.serving.scorer import Scorer, stored_versions
 from pipeline.settings.goals import CLICK
 from pipeline.steps.registry import plan
@@ -18,6 +18,8 @@ from pipeline.warehouse.project import Project
 PAUSE_SECONDS = (1.0, 10.0)
 """The least and the most between two looks. A far or large warehouse is looked at less often."""
 PAUSE_PER_LOOK = 20
+WARM_UP = Request("https://example.org/", "https://example.net/", "Mozilla/5.0 (Android) Mobile")
+"""Describing it loads the lists of agents and domains, for which no caller should wait."""
 
 log = logging.getLogger("uvicorn.error")
 
@@ -82,6 +84,7 @@ class Watcher:
         self._look_seconds = time.monotonic() - begun
         if versions != self._versions:
             scorer = Scorer(planner)
+            scorer.arrivals.landing(WARM_UP)
             if self._scorer:
                 scorer.fall_back_on(self._scorer)
             self._scorer, self._versions = scorer, versions

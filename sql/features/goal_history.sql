@@ -14,7 +14,7 @@ judged as (
         visit.is_over and successes.session_id is not null as was_met
     from earlier_visits as visit
     left join successes on visit.session_id = successes.session_id
-    where visit.visitor_id in (select successful.visitor_id from successes as successful)
+    where visit.visitor_id in (select earlier.visitor_id from successes as earlier)
 )
 
 select

@@ -1,7 +1,7 @@
 -- One row per request or event of the day that bears on the file being scored: its own, unless
 -- stored already; the stored ones of its visitors and addresses; and those of a sample of visitors.
 with stored as (
-    select * from hits
+    select hits.* from hits
     where
         hits.visitor_id <= $last_sampled
         or hits.visitor_id in (select given.visitor_id from given)

@@ -13,6 +13,7 @@ from pipeline.serving.arrivals import Arrivals
 from pipeline.serving.messages import request_of
 from pipeline.steps.registry import plan
 from tests.serving.shop import HOME, START, VISITORS, build, request, write_table
+from tests.support import CHROME, hit, last_hit
 
 PHONE, DESKTOP = ({"attributes": {"device": device}} for device in ("mobile", "desktop"))
 
@@ -58,6 +59,23 @@ def test_a_request_gets_what_the_daily_job_will_store(own_shop):
     for answer, goal, probability, model_day in pairs:
         assert answer["goals"][goal]["probability"] == approx(probability, abs=1e-9)
         assert answer["model_day"] == model_day
+
+
+def test_a_request_is_described_as_a_log_without_hosts_will_have_it(site):
+    own = "https://www.mine.net/"
+    site.write("a.log", hit(), hit("10:01:00", "/a", referrer=own), last_hit())
+    fields = {"url": f"{own}a", "referrer": own, "user_agent": CHROME, "ip": "192.0.2.1"}
+    arrivals = Arrivals(plan(build(site).project))
+    row = arrivals.landing(request_of(fields | {"time": "2026-03-11 09:00:00"})).attributes
+    site.write(
+        "b.log",
+        *(hit("09:00:00", page, day="2026-03-11", referrer=own) for page in ("/a", "/b", "/c")),
+    )
+    site.build_warehouse()
+    names = ("host", "last_host", "channel", "last_exit", "time_away")
+    query = f"select a_{', a_'.join(names)} from landings where day = '2026-03-11'"
+    assert site.rows(query) == [tuple(map(row.get, names))]
+    assert (row["channel"], row["last_exit"]) == ("internal", "this page")
 
 
 def test_reasons_and_patterns_come_when_asked_for(shop):
