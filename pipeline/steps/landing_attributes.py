@@ -1,9 +1,7 @@
 """From a day's sessions to its visits and landings, by the rules of pipeline/attributes/."""
 
-from collections.abc import Iterator, Mapping
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping
 
-import numpy as np
 import polars as pl
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -23,7 +21,7 @@ from pipeline.attributes.referrers import guess_own_domains
 from pipeline.attributes.rules import Rule, Rules
 from pipeline.attributes.times import QUARTER_HOUR
 from pipeline.engine.job import Job
-from pipeline.engine.step import Shard
+from pipeline.models.landings import read_coded
 from pipeline.steps.landing_history import history_of_landings
 
 KEPT = ["session_id", "visitor_id", "started_at", "clicked", "address_id"]
@@ -47,10 +45,9 @@ def visits_of(job: Job, guessed: list[str]) -> pa.Table:
 
 
 def landings_of(job: Job, guessed: list[str]) -> pa.Table:
-    [file] = job.files("sessions")
     rules = Rules(job.settings, guessed)
     texts = {name for rule in rules.standard for name in rule.reads} - {"quarter_hour"}
-    landings = _read_landings(file, KEPT, [*texts, "properties"], job.shard)
+    landings = _read_landings(job, {*KEPT, *texts, "properties"})
     # Most of a small site's distinct texts are those of bots, which need no describing.
     inputs = {name: without_unused(as_coded(landings[name])) for name in (*texts, "properties")}
     starts = landings["started_at"].cast(pa.int64()).to_numpy()
@@ -83,30 +80,23 @@ def _history(job: Job, session_ids: pa.ChunkedArray) -> Iterator[tuple[str, Code
     rows = pc.index_in(session_ids, returning["history_id"]).fill_null(len(returning))
     for name in attributes_among(returning.column_names):
         new_visitor = pa.array([NEW_VISITOR.get(name)], pa.string())
-        values = pa.chunked_array([*returning[PREFIX + name].chunks, new_visitor])
+        values = pa.chunked_array([*returning[PREFIX + name].cast(pa.string()).chunks, new_visitor])
         yield name, as_coded(values).take(rows.combine_chunks())
 
 
-def _read_landings(file: Path, columns: list[str], texts: list[str], shard: Shard) -> pa.Table:
-    first, last = shard.bounds.values()
-    reader = pq.ParquetFile(file, read_dictionary=[*texts, "bot_reason"])
-    place = reader.metadata.schema.names.index("visitor_id")
-    groups = []
-    for group in range(reader.num_row_groups):
-        span = reader.metadata.row_group(group).column(place).statistics
-        if span is None or not span.has_min_max or (span.min <= last and span.max >= first):
-            groups.append(group)
-    sessions = reader.read_row_groups(groups, [*columns, *texts, "is_landing", "bot_reason"])
+def _read_landings(job: Job, columns: Collection[str]) -> pa.Table:
+    [file], (first, last) = job.files("sessions"), job.shard.bounds.values()
+    sessions = read_coded(file, {*columns, "is_landing", "bot_reason"}, first, last)
     visitors = sessions["visitor_id"].to_numpy()
     is_landing = pc.and_(sessions["is_landing"], sessions["bot_reason"].is_null()).to_numpy()
     is_wanted = is_landing & (visitors >= first) & (visitors <= last)
-    return sessions if np.all(is_wanted) else sessions.filter(is_wanted)
+    return sessions if is_wanted.all() else sessions.filter(is_wanted)
 
 
 def guessed_domains(job: Job) -> list[str]:
+    """The site's own, where some sessions have no host and the settings name none."""
     [file] = job.files("sessions")
-    hosts = pq.ParquetFile(file, read_dictionary=["host"]).read(["host"])["host"]
-    if job.settings.attributes.own_hosts or not hosts.null_count:
+    if job.settings.attributes.own_hosts or not read_coded(file, ["host"])["host"].null_count:
         return []
     requests = sum(pq.read_metadata(file).num_rows for file in job.files("requests"))
     counted = job.select("landings/follow_ups", share=OWN_HOST_REQUESTS / requests)
