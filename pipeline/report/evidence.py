@@ -52,13 +52,11 @@ class Evidence:
     def rows(self, name: str, **wanted: Any) -> list[Row]:
         return rows_in(self.files(name), **wanted)
 
-    def documents(self, name: str) -> dict[date, Any]:
-        """A JSON input of all its days, also those before the period."""
-        return {day: json.loads(files[0].read_bytes()) for day, files in self.stored(name).items()}
-
     @cached_property
     def all_days(self) -> list[DayTotals]:
-        return [DayTotals.from_json(*one) for one in self.documents("totals.json").items()]
+        """The period's own days, and those that it may be compared with."""
+        stored = self.stored("totals.json").items()
+        return [DayTotals.from_json(day, json.loads(file.read_bytes())) for day, [file] in stored]
 
     @cached_property
     def days(self) -> list[DayTotals]:

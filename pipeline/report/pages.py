@@ -1,6 +1,5 @@
 """Pages from the templates. All text is escaped, unless it is a chart or another template's."""
 
-import math
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -13,7 +12,6 @@ from pipeline.report import wording
 
 FOLDER = Path(__file__).parent
 FILTERS = (
-    math.log2,
     wording.count,
     wording.counted,
     wording.percent,
