@@ -110,4 +110,4 @@ TOTALS = Step(
     sql=("marts",),
     lasting=("totals.json", "segment_totals"),
 )
-STEPS = (TOTALS, *findings.STEPS, *map(_report_step, PAGE_NAMES))
+STEPS = (*findings.STEPS, TOTALS, *map(_report_step, PAGE_NAMES))

@@ -99,9 +99,7 @@ def test_the_page_and_the_json_give_the_warehouse_s_figures(eventful):
         "clicks": clicks,
     }
     assert (report["click_rate"]["value"], report["auc"]["value"]) == (clicks / landings, auc)
-    assert len(report["checks"]) == eventful.value(
-        "select count(*) from checks where day = ? and table_name != 'pattern_results'", day
-    )
+    assert len(report["checks"]) == eventful.value("select count(*) from checks where day = ?", day)
     text = Parsed(eventful.page("ordinary")).text
     for shown in (f"{clicks / landings:.1%}", f"{auc:.3f}", *report["answers"].values()):
         assert shown in text

@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from pipeline.report.charts import Series, line_chart
 from pipeline.report.evidence import Evidence, Row
-from pipeline.report.faults import is_too_quiet
+from pipeline.report.faults import HOLES, is_too_quiet
 from pipeline.report.periods import ONE_DAY
 from pipeline.report.totals import DayTotals, added
 from pipeline.report.wording import Remark, compact, count, counted, listed, short_day, spans
@@ -55,7 +55,8 @@ def _faults(evidence: Evidence) -> list[Remark]:
     for day, faults in evidence.faults.items():
         for fault in faults:
             alike.setdefault(fault.title, (fault, []))[1].append(day)
-    return [replace(one, title=f"{spans(days)}: {one.title}") for one, days in alike.values()]
+    holes_first = sorted(alike.values(), key=lambda pair: pair[0].kind not in HOLES)
+    return [replace(one, title=f"{spans(days)}: {one.title}") for one, days in holes_first]
 
 
 def _answer(evidence: Evidence, faults: Sequence[Remark]) -> Iterator[str]:
@@ -96,7 +97,7 @@ def _lines(days: Sequence[DayTotals], faults: Collection[str]) -> Iterator[str]:
     fates = {
         "requests": "were kept",
         "repeated": "repeated others",
-        "filtered": "were of no use or filtered out",
+        "filtered": "were filtered out",
         "rejected": "could not be read",
     }
     told = [f"{count(total(name))} {fate}" for name, fate in fates.items() if total(name)]
@@ -105,7 +106,7 @@ def _lines(days: Sequence[DayTotals], faults: Collection[str]) -> Iterator[str]:
     elif "refused_log" not in faults:
         yield f"Every line was kept ({count(total('lines'))})."
     if nearby := total("rejected_nearby"):
-        yield f"{counted(nearby, 'line')} just before or after a day's own could not be read."
+        yield f"Next to these, {counted(nearby, 'line')} of another day could not be read."
     if "failed_check" not in faults and "untracked_goal" not in faults:
         yield "Every check passed."
 
