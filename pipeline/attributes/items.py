@@ -2,7 +2,7 @@
 
 An item is `device=phone`, or for an attribute that is a number, `roinbh in [10, 25)`. The
 landings that have no value are `device=(missing)`, and those that have any of several values are
-`device in ["phone", "tablet"]`.
+`device in ["phone", "tablet"]`. All but those with one value are `device is not phone`.
 """
 
 import json
@@ -20,6 +20,7 @@ Row = Mapping[str, str | None]
 MISSING = "(missing)"
 RANGE = re.compile(r"(\w+) in \[(\S+), (\S+)\)")
 GROUP = re.compile(r'\w+ in (\[".*"\])')
+OTHER_THAN = re.compile(r"(\w+) is not (.*)", re.DOTALL)
 COUNT = re.compile(r"(\d+)(?:-(\d+)|(\+))?")
 NOUNS = {
     "day_phase": "time of day",
@@ -122,6 +123,10 @@ def group_item(attribute: str, values: Iterable[str]) -> str:
     return f"{attribute} in {json.dumps(list(values), ensure_ascii=False)}"
 
 
+def other_than_item(attribute: str, value: str) -> str:
+    return f"{attribute} is not {value}"
+
+
 def values_in(item: str) -> list[str]:
     """Those of a group; none for any other item."""
     return json.loads(group[1]) if (group := GROUP.fullmatch(item)) else []
@@ -137,6 +142,8 @@ def in_words(name: str) -> str:
         low, high = (f"{float(end):,.15g}" for end in span.groups()[1:])
         extent = {"-inf": f"under {high}"}.get(low) or {"inf": f"{low} or more"}.get(high)
         return f"with {in_words(span[1])} {extent or f'from {low} to under {high}'}"
+    if other := OTHER_THAN.fullmatch(name):
+        return f"with any {in_words(other[1])} but {other[2]}"
     if values := values_in(name):
         return _group_in_words(attribute_of(name), values)
     attribute, is_item, value = name.removeprefix(PREFIX).partition("=")
@@ -165,6 +172,8 @@ def item_test(item: str) -> Callable[[Row], bool]:
     name = attribute_of(item)
     if values := values_in(item):
         return lambda row: row.get(name) in values
+    if other := OTHER_THAN.fullmatch(item):
+        return lambda row: row.get(name) != other[2]
     if not (span := RANGE.fullmatch(item)):
         value = None if item == missing_item(name) else item.partition("=")[2]
         return lambda row: row.get(name) == value
@@ -185,6 +194,8 @@ def _condition(item: str) -> str:
         return f"{column} is null"
     if values := values_in(item):
         return f"{column} in ({', '.join(map(literal, values))})"
+    if other := OTHER_THAN.fullmatch(item):
+        return f"{column} is distinct from {literal(other[2])}"
     if not (span := RANGE.fullmatch(item)):
         return f"{column} = {literal(item.partition('=')[2])}"
     ends = zip((">=", "<"), map(float, span.groups()[1:]), strict=True)
