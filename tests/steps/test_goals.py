@@ -137,7 +137,8 @@ def test_a_missing_value_is_an_item(shop):
     ]
 
 
-def test_an_item_may_list_values(shop):
+def test_an_item_may_list_values_or_rule_one_out(shop):
+    assert shop.column("select a_device from landings_matching(['device is not phone'])") == [None]
     item = 'channel in ["email", "it\'s"]'
     assert shop.column("select a_channel from landings_matching(?)", [item]) == ["email"]
 

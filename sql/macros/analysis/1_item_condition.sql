@@ -1,5 +1,5 @@
 -- An item of a pattern, as a condition on landings: `device=phone`, `device=(missing)`,
--- `roinbh in [10, 25)` or `entry_page in ["/a", "/b"]`.
+-- `device is not phone`, `roinbh in [10, 25)` or `entry_page in ["/a", "/b"]`.
 create macro item_condition(item) as
 case
     when regexp_full_match(item, '\w+ in \[[-+.\w]+, [-+.\w]+\)')
@@ -15,6 +15,10 @@ case
             'list_contains(''{}''::json::varchar[], a_{})',
             replace(regexp_extract(item, '\[.*'), '''', ''''''),
             regexp_extract(item, '^\w+')
+        )
+    when regexp_matches(item, '^\w+ is not ')
+        then regexp_replace(
+            replace(item, '''', ''''''), '(?s)(\w+) is not (.*)', 'a_\1 is distinct from ''\2'''
         )
     else format(
         'a_{} = ''{}''',
