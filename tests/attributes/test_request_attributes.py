@@ -10,7 +10,15 @@ import ua_parser
 from pipeline.attributes.agents import agent_parts
 from pipeline.attributes.channels import OTHER_CLICKS, PAID_CLICKS, channel
 from pipeline.attributes.choice import unmatched_ignores
-from pipeline.attributes.items import in_words, missing_item, range_item, sql_condition
+from pipeline.attributes.items import (
+    group_item,
+    in_words,
+    item_test,
+    missing_item,
+    other_than_item,
+    range_item,
+    sql_condition,
+)
 from pipeline.attributes.referrers import OwnDomains, guess_own_domains, referrer_parts
 from pipeline.attributes.rules import Rules
 from pipeline.attributes.times import QUARTER_HOUR, clock
@@ -224,8 +232,6 @@ def test_an_ignored_name_that_no_attribute_has_gets_the_nearest():
 def test_a_missing_value_is_an_item():
     assert in_words(missing_item("language")) == "with no language"
     assert in_words(missing_item("earlier_purchases")) == "who have not bought before"
-    table = duckdb.from_arrow(pa.table({"a_language": ["en", None]}))
-    assert table.filter(sql_condition([missing_item("language")])).fetchall() == [(None,)]
 
 
 def test_items_in_words():
@@ -241,3 +247,20 @@ def test_log_text_in_an_item_stays_text_in_sql():
     table = pa.table({"a_page": [odd, odd, odd, "/"], "a_size": ["1", "2", "5", "2"]})
     condition = sql_condition([f"page={odd}", range_item("size", 2, 5)])
     assert duckdb.from_arrow(table).filter(condition).fetchall() == [(odd, "2")]
+
+
+@pytest.mark.parametrize(
+    ("item", "expected"),
+    [
+        ("size=2", ["2"]),
+        (missing_item("size"), [None]),
+        (range_item("size", 2, 5), ["2", "4.5"]),
+        (group_item("size", ["it's", "5"]), ["5", "it's"]),
+        (other_than_item("size", "2"), ["4.5", "5", "it's", None]),
+    ],
+)
+def test_an_item_holds_of_the_same_landings_in_python_as_in_sql(item, expected):
+    values = ["2", "4.5", "5", "it's", None]
+    table = duckdb.from_arrow(pa.table({"a_size": values}))
+    assert [value for (value,) in table.filter(sql_condition([item])).fetchall()] == expected
+    assert [value for value in values if item_test(item)({"size": value})] == expected
