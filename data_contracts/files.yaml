@@ -30,7 +30,8 @@ schema:
         logicalType: integer
         physicalType: bigint
         description: >-
-          Comments, headers and blank lines, and rows that were filtered out, replaced or removed.
+          Comments, headers and blank lines, and rows that were filtered out, replaced or removed,
+          or that count in another file.
       - name: format
         logicalType: string
         physicalType: varchar

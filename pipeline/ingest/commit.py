@@ -124,8 +124,9 @@ class _Change:
     def _refuse(self, outcome: Outcome) -> None:
         ledger, file, reason = self._ledger, outcome.file, outcome.refusal or ""
         self._summary.errors.append(f"{file.name} {reason}.")
-        days = _days_at_stake(outcome, self._project) or [None]
-        ledger.head.notes.append(Note("refused", file.name, reason, days[0], days[-1]))
+        days = _days_at_stake(outcome, self._project)
+        first, last = min(days, default=None), max(days, default=None)
+        ledger.head.notes.append(Note("refused", file.name, reason, first, last))
         if outcome.is_refusal_lasting:
             seen = ledger.sightings.get(file.name) or Sighting(file.name, "", "")
             ledger.sightings.put(
@@ -138,10 +139,10 @@ class _Change:
         tombstones = read_tombstones(self._project)
         revealed = unshared(self._ledger, parsed.suspects, tombstones)
         tombstones.add(Tombstones(revealed, traces=parsed.traces))
-        if tombstones.digest == self._ledger.head.erased:
-            write_tombstones(self._project, tombstones)
-        else:
+        if revealed:
             remove_erased(self._project, self._ledger, tombstones)
+        else:
+            write_tombstones(self._project, tombstones)
 
     def _count_once(self, days: set[date], thinned: set[date]) -> None:
         ledger, new = self._ledger, {stretch.stretch_id for stretch in self._added}

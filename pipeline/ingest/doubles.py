@@ -129,9 +129,10 @@ class Comparison:
             if not (span := _corrected_span(earlier, later)):
                 continue
             parts = self._load(day)
-            given = {"earlier": earlier.log_id, "later": later.log_id, "is_table": later.is_table}
-            given |= span
-            if self._select("is_correction", given).item():
+            pair = {"earlier": earlier.log_id, "later": later.log_id, "is_table": later.is_table}
+            given = {**pair, **span}
+            is_reread = earlier.is_superseded and earlier.settings != later.settings
+            if self._select("is_correction", given | {"is_reread": is_reread}).item():
                 rows = self._select("replaced", given)
                 self._rewrite(parts, rows, is_counted=pl.lit(False), replaced_by=later.log_id)
                 self.replaced[later.log_id] += int(rows["is_changed"].sum())
@@ -260,4 +261,4 @@ def _corrected_span(earlier: Log, later: Log) -> dict[str, datetime] | None:
 
 def _span(start: int, end: int) -> dict[str, datetime]:
     epoch = datetime.fromtimestamp(0, UTC)
-    return {"start": epoch + start * MICROSECOND, "end": epoch + end * MICROSECOND}
+    return {"start_at": epoch + start * MICROSECOND, "end_at": epoch + end * MICROSECOND}

@@ -15,8 +15,7 @@ from pipeline.ingest.cleaning.keys import NONE
 from pipeline.ingest.cleaning.records import Records
 from pipeline.ingest.coded import Coded
 from pipeline.ingest.parts import LINE_BITS, batches_of, rewrite, row_parts, scan_part
-from pipeline.warehouse.layout import SET_ASIDE
-from pipeline.warehouse.ledger import Ledger, Log
+from pipeline.warehouse.ledger import Ledger, Log, keys_set_aside
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.tombstones import Tombstones, write_tombstones
 
@@ -103,7 +102,7 @@ def remove_erased(project: Project, ledger: Ledger, tombstones: Tombstones) -> N
 
 def _remove_from_set_aside(project: Project, is_theirs: pl.Expr) -> None:
     store = project.store
-    for key in store.keys(SET_ASIDE):
+    for key in keys_set_aside(store):
         rows = pl.scan_parquet(store.fetch(key), hive_partitioning=False, glob=False)
         # Rejects name nobody, and a damaged file cannot be read by anyone.
         with suppress(pl.exceptions.PolarsError), store.scratch() as folder:

@@ -23,9 +23,13 @@ class Choice:
     stretches: list[Stretch]
     """Without those that were also read under another name."""
     other_names: list[str]
+    earlier_texts: int
+    """How many texts, which the files held before, stay."""
 
 
-def choose(project: Project, ledger: Ledger, files: Sequence[str]) -> Choice:
+def choose(
+    project: Project, ledger: Ledger, files: Sequence[str], with_earlier: bool = False
+) -> Choice:
     known, names = [seen.file for seen in ledger.sightings], set[str]()
     for file in files:
         if not (found := _names_matching(project, file, known)):
@@ -33,7 +37,14 @@ def choose(project: Project, ledger: Ledger, files: Sequence[str]) -> Choice:
         names.update(found)
     sightings = [ledger.sightings[name] for name in sorted(names)]
     stretches, other_names = [], []
-    for log_id in {seen.log_id for seen in sightings} - {None}:
+    last = {seen.log_id for seen in sightings if seen.log_id is not None}
+    earlier = {
+        log.log_id
+        for name in names
+        for log in ledger.logs.where("file", name)
+        if not log.is_forgotten and not ledger.sightings.keys_where("log_id", log.log_id)
+    }
+    for log_id in sorted(last | earlier if with_earlier else last):
         others = [
             seen for seen in ledger.sightings.where("log_id", log_id) if seen.file not in names
         ]
@@ -41,7 +52,7 @@ def choose(project: Project, ledger: Ledger, files: Sequence[str]) -> Choice:
         own = ledger.stretches.where("log_id", log_id)
         stretches += [stretch for stretch in own if stretch.first_line > held]
         other_names += [seen.file for seen in others if own]
-    return Choice(sightings, stretches, sorted(other_names))
+    return Choice(sightings, stretches, sorted(other_names), 0 if with_earlier else len(earlier))
 
 
 def forget(project: Project, ledger: Ledger, choice: Choice) -> int:

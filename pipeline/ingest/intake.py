@@ -44,7 +44,7 @@ def ingest(
 ) -> IngestSummary:
     """Read what is new. `logs` stand in for the first source's paths; progress is in bytes."""
     files, summary = _find(project, logs)
-    with upkeep.tended_ledger(project, summary.notes) as ledger:
+    with upkeep.tended_ledger(project, summary.notes, repair) as ledger:
         if repair:
             from pipeline.ingest.repair import Repair
 

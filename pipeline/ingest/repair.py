@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime
 
 import polars as pl
 
@@ -12,9 +12,8 @@ from pipeline.ingest.erased import is_erased
 from pipeline.ingest.parts import is_expired, part_writer, schema_of
 from pipeline.ingest.prefixes import last_seen
 from pipeline.ingest.summary import IngestSummary, listed
-from pipeline.warehouse import drafts
 from pipeline.warehouse.layout import SET_ASIDE
-from pipeline.warehouse.ledger import ROW_TABLES, Ledger, Part, Stretch, is_intact
+from pipeline.warehouse.ledger import ROW_TABLES, Ledger, Part, Stretch, is_intact, keys_set_aside
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.tombstones import read_tombstones
 
@@ -52,21 +51,13 @@ class Repair:
         return summary
 
     def _reopen_days(self) -> set[int]:
-        """The logs that may hold days which the settings no longer let expire."""
+        """All logs, if the settings now keep a day that has expired: any may hold its lines."""
         ledger, settings = self._ledger, self._project.settings
         first_kept = settings.privacy.first_kept_day(datetime.now(settings.zone).date())
         ledger.head.kept_from = min(ledger.head.kept_from, first_kept)
-        days = [one.day for one in self._expired if one.day >= ledger.head.kept_from]
-        if not days:
+        if all(one.day < ledger.head.kept_from for one in self._expired):
             return set()
-        end = datetime.combine(max(days) + timedelta(days=1), time(), settings.zone)
-        # Lines of expired days that came later were skipped, and have left no time.
-        skipping = {stretch.log_id for stretch in ledger.stretches if stretch.skipped > 1}
-        return skipping | {
-            log.log_id
-            for log in ledger.logs
-            if (log.oldest_microsecond or 0) < end.timestamp() * 10**6 and not log.is_forgotten
-        }
+        return {log.log_id for log in ledger.logs if not log.is_forgotten}
 
     def _give_up(self, part: Part) -> str:
         ledger, store = self._ledger, self._ledger.store
@@ -88,7 +79,7 @@ class Repair:
     def _take_back_set_aside(self, summary: IngestSummary) -> list[str]:
         """Each stretch that the ledger lacks becomes a log. Gives the files that may now go."""
         project, ledger, store = self._project, self._ledger, self._ledger.store
-        keys = [key for key in store.keys(SET_ASIDE) if drafts.draft_of(key)]
+        keys = keys_set_aside(store)
         known = [stretch.stretch_id for stretch in ledger.stretches] if keys else []
         is_unwanted = pl.col("stretch_id").is_in(known) | is_erased(read_tombstones(project))
         local_day = pl.col("occurred_at").dt.convert_time_zone(ledger.head.timezone).dt.date()

@@ -2,20 +2,23 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
+from pipeline.errors import DataError
 from pipeline.ingest.discovery import fingerprints_of
 from pipeline.ingest.summary import listed
 from pipeline.warehouse import drafts, versions
 from pipeline.warehouse.layout import SET_ASIDE
-from pipeline.warehouse.ledger import FOLDERS, ROW_TABLES, Ledger, locked_ledger
+from pipeline.warehouse.ledger import FOLDERS, ROW_TABLES, Ledger, keys_set_aside, locked_ledger
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.tombstones import read_tombstones, write_tombstones
 
 
 @contextmanager
-def tended_ledger(project: Project, notes: list[str] | None = None) -> Iterator[Ledger]:
+def tended_ledger(
+    project: Project, notes: list[str] | None = None, is_repair: bool = False
+) -> Iterator[Ledger]:
     """The locked ledger, once all that is due has been done. What to tell is added to `notes`."""
     notes = [] if notes is None else notes
     with locked_ledger(project.store) as ledger:
@@ -26,8 +29,10 @@ def tended_ledger(project: Project, notes: list[str] | None = None) -> Iterator[
         if tombstones.digest != ledger.head.erased:
             from pipeline.ingest.erased import remove_erased
 
-            remove_erased(project, ledger, tombstones)
-            ledger.commit()
+            # A damaged part stops an erasure, which must not stop the repair.
+            with suppress(*[DataError] * is_repair):
+                remove_erased(project, ledger, tombstones)
+                ledger.commit()
         if ledger.head.timezone != project.settings.timezone:
             from pipeline.ingest.zones import change_time_zone
 
@@ -58,7 +63,7 @@ def sweep(ledger: Ledger, spare_leased: bool = True) -> None:
 
 def report_set_aside(project: Project) -> list[str]:
     store = project.store
-    names = [store.url(key) for key in store.keys(SET_ASIDE) if drafts.draft_of(key)]
+    names = [store.url(key) for key in keys_set_aside(store)]
     advice = (
         "The ledger does not know these files, as happens when it is restored from a backup. "
         "They were set aside, and `clicksift ingest --repair` takes their rows back in"
@@ -76,7 +81,9 @@ def report_outdated(project: Project, ledger: Ledger) -> list[str]:
     outdated = [
         log for old in set(before) - set(current) for log in ledger.logs.where("settings", old)
     ]
-    names = listed(sorted({log.file for log in outdated if not log.is_forgotten}))
+    names = listed(
+        sorted({log.file for log in outdated if not (log.is_forgotten or log.is_superseded)})
+    )
     note = (
         f"The source's settings have changed, but {names} is gone or unreadable. "
         "Its rows are kept as they were read."

@@ -3,9 +3,7 @@
 from datetime import date, datetime, timedelta
 
 from pipeline.steps.registry import plan
-from pipeline.warehouse.drafts import draft_of
-from pipeline.warehouse.layout import SET_ASIDE
-from pipeline.warehouse.ledger import ROW_TABLES, ExpiredDay, locked_ledger
+from pipeline.warehouse.ledger import ROW_TABLES, ExpiredDay, keys_set_aside, locked_ledger
 from pipeline.warehouse.project import Project
 
 GRACE = timedelta(days=3)
@@ -55,7 +53,7 @@ def _expire_up_to(project: Project, last: date) -> None:
         # Never past the stored days, so that a wrong clock cannot close the days to come.
         ledger.head.kept_from = max(ledger.head.kept_from, days[-1] + timedelta(days=1))
         ledger.head.uncleared_days += days
-        for key in store.keys(SET_ASIDE):
-            if draft_of(key) and key.split("/")[-2] <= f"day={last}":
+        for key in keys_set_aside(store):
+            if key.split("/")[-2] <= f"day={last}":
                 store.delete(key)
         ledger.commit()

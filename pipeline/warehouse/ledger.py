@@ -19,7 +19,7 @@ from pydantic import BaseModel
 from pipeline.errors import DataError
 from pipeline.warehouse import drafts, versions
 from pipeline.warehouse.entries import Entries, Page, lost_ledger
-from pipeline.warehouse.layout import LEDGER_KEY, RECORD_TABLES
+from pipeline.warehouse.layout import LEDGER_KEY, RECORD_TABLES, SET_ASIDE
 from pipeline.warehouse.storage import Store, digest_of
 
 INGEST_LOCK = "ingest"
@@ -262,6 +262,11 @@ def locked_ledger(store: Store) -> Iterator[Ledger]:
         with store.lock():
             ledger.publish()
         yield ledger
+
+
+def keys_set_aside(store: Store) -> list[str]:
+    """Parts that the ledger did not know, as set-aside/<table>/day=<day>/<name>."""
+    return [key for key in store.keys(SET_ASIDE) if drafts.draft_of(key)]
 
 
 def is_intact(store: Store, part: Part) -> bool:

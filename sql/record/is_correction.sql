@@ -5,7 +5,7 @@ with pair as (
         *,
         log_id = $later as is_later
     from held
-    where log_id = $later or (log_id = $earlier and occurred_at between $start and $end)
+    where log_id = $later or (log_id = $earlier and occurred_at between $start_at and $end_at)
 ),
 
 -- A spreadsheet may drop the seconds.
@@ -26,7 +26,7 @@ recurring as (
         if(grain.in_minutes, date_trunc('minute', pair.occurred_at), pair.occurred_at),
         pair.visitor,
         pair.event,
-        if($is_table and pair.visitor is not null, null, pair.page)
+        if(pair.is_table and pair.visitor is not null, null, pair.page)
 ),
 
 -- Within a minute, different visitors often see the same page.
@@ -36,13 +36,21 @@ lookalikes as (
     cross join grain
     where not grain.in_minutes or pair.known_by = 'agent'
     group by pair.lookalike_id
+),
+
+-- Under other settings, a text that corrected it before may have lost most rows to a filter.
+needed as (
+    select
+        nullif(
+            least(count_if(not is_later), if($is_reread, count_if(is_later), null)), 0
+        ) as total
+    from pair
 )
 
 select
     coalesce(
-        (select sum(recurring.row_count) from recurring) >= 0.5 * nullif(count(*), 0)
-        or (select sum(lookalikes.row_count) from lookalikes) >= 0.9 * nullif(count(*), 0),
+        (select sum(recurring.row_count) from recurring) >= 0.5 * needed.total
+        or (select sum(lookalikes.row_count) from lookalikes) >= 0.9 * needed.total,
         false
     ) as is_correction
-from pair
-where not is_later;
+from needed;

@@ -10,7 +10,7 @@ with by_log as (
     from held
     where
         is_counted
-        and occurred_at between $start and $end
+        and occurred_at between $start_at and $end_at
         and second_number in (select seconds.second_number from seconds)
     group by lookalike_id, log_id
 ),

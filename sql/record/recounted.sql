@@ -3,7 +3,7 @@
 with compared as (
     select * from held
     where
-        occurred_at between $start and $end
+        occurred_at between $start_at and $end_at
         and second_number in (select seconds.second_number from seconds)
 ),
 
@@ -37,7 +37,7 @@ numbered as (
             stretch_id
         ) as preference
     from compared
-    semi join shared_moments using (moment_id)
+    where moment_id in (select shared_moments.moment_id from shared_moments)
 ),
 
 best_of_reading as (

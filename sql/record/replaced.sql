@@ -15,7 +15,7 @@ with pair as (
             campaign_source, campaign_medium, campaign_name, click_tag
         ) as content_id
     from held
-    where log_id = $later or (log_id = $earlier and occurred_at between $start and $end)
+    where log_id = $later or (log_id = $earlier and occurred_at between $start_at and $end_at)
 ),
 
 unchanged as (
@@ -33,7 +33,7 @@ one_sided as (
 
 edited as (
     select * from pair
-    semi join one_sided using (row_id)
+    where row_id in (select one_sided.row_id from one_sided)
     qualify
         row_number() over (partition by occurred_at, is_later order by position)
         <= count_if(is_later) over (partition by occurred_at)

@@ -16,14 +16,14 @@ class Intake(Site):
         stretches = self.ledger.stretches
         assert all(s.lines == s.accepted + s.rejected + s.skipped for s in stretches)
         assert sum(s.rejected for s in stretches) == len(self.stored("reason", table="rejects"))
-        if not options.get("repair"):
+        if not options.get("repair") and not len(self.ledger.expired):
             assert sum(s.accepted for s in stretches) == len(self.stored("page"))
         return summary
 
-    def forget(self, name):
+    def forget(self, name, **options):
         project = self.project
         with tended_ledger(project) as ledger:
-            choice = forgetting.choose(project, ledger, [f"logs/{name}"])
+            choice = forgetting.choose(project, ledger, [f"logs/{name}"], **options)
             return forgetting.forget(project, ledger, choice)
 
     @property

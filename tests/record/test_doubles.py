@@ -164,6 +164,14 @@ def test_an_export_that_gains_its_visitor_column_replaces_the_one_without(site):
     assert site.stored("is_anonymous") == [False] * 60
 
 
+def test_a_filter_that_is_added_reaches_rows_of_earlier_exports(site):
+    rows = spread(10, row)
+    arrive(site, {"a.csv": rows[:9]}, {"a.csv": rows[::-1]})
+    site.configure(source="where = \"page in ('/0', '/9')\"")
+    site.ingest()
+    assert site.stored("page") == ["/0", "/9"]
+
+
 def test_a_vanished_visitor_column_is_named(site):
     arrive(site, {"a.csv": spread(5, row)})
     site.write("b.csv", "time,ip,page\n", f"{at(9999)},192.0.2.1,/\n")

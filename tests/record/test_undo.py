@@ -8,6 +8,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from pipeline.errors import UsageError
+from pipeline.ingest.intake import ingest
 from pipeline.warehouse import versions
 from pipeline.warehouse.record import read_record
 from tests.record.test_doubles import HEADER, LOG, arrive, line, row, spread
@@ -56,6 +57,7 @@ def test_forgetting_a_correction_brings_back_what_it_replaced(site):
     site.forget("a.csv")
     site.ingest()
     assert numbers(site) == list(range(30))
+    assert site.forget("a.csv", with_earlier=True) == 30
 
 
 def test_the_command_asks_and_rebuilds(site):
@@ -95,6 +97,18 @@ def test_a_restored_ledger_loses_no_row(site):
     assert "gave back 20 requests" in site.ingest(repair=True).notes[-1]
     assert numbers(site) == list(range(60))
     assert site.ingest().notes == []
+
+
+def test_a_damaged_part_holds_up_no_other_log_and_its_doubles_go_once_it_is_back(site):
+    arrive(site, {"a.log": LOG[:10]})
+    [part] = site.ledger.parts
+    path = site.project.store.fetch(part.key)
+    aside = path.rename(site.folder / "part")
+    site.write("b.log", *LOG[5:15])
+    assert ingest(site.project).accepted == 10
+    aside.rename(path)
+    site.ingest()
+    assert numbers(site) == list(range(15))
 
 
 def test_a_line_dated_tomorrow_is_not_the_newest_time(site):

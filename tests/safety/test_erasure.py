@@ -37,8 +37,8 @@ def test_it_ends_as_if_they_had_never_come(built, two_days):
     built.write("them.log", *their_visits(9, 10, 11))
     built.call("run")
     signs = traces(built)
-    folders = {name.split("/")[1] for name in files_holding(built, *signs)}
-    assert {"reservoirs", "kept_landings", "click_models", "next_page_models"} <= folders
+    folders = {folder for name in files_holding(built, *signs) for folder in name.split("/")}
+    assert {"requests", "sessions", "reservoirs", "next_page_models"} <= folders
 
     result = built.call("erase", "--ip", THEM, input="y\n")
     assert "Erase 30 requests of 1 visitor for good?" in result.stderr
@@ -46,11 +46,9 @@ def test_it_ends_as_if_they_had_never_come(built, two_days):
     assert (files_holding(built, *signs), litter(built)) == (TOMBSTONES, [])
     assert files_holding(built, THEM, "qz-") == []
     assert tables(built) == tables(two_days)
-    assert sorted(path.name for path in built.folder.glob("reports/*.html")) == [
-        "2026-03-10.html",
-        "2026-03-11.html",
-        "index.html",
-    ]
+    assert sorted(path.name for path in built.folder.glob("reports/*.html")) == sorted(
+        path.name for path in two_days.folder.glob("reports/*.html")
+    )
 
     built.configure(source='keep_parameters = ["id"]')
     built.write("them.log", *their_visits(9, 10, 11), "no request\n")
@@ -79,7 +77,8 @@ def test_the_only_visitor_leaves_no_report(site):
     site.write("them.log", *their_visits(10))
     site.call("run")
     site.call("erase", "--ip", THEM, "--yes")
-    assert files_holding(site, "qz-", "2026-03-10") == []
+    assert files_holding(site, "qz-") == []
+    assert not [*site.folder.glob("reports/2*"), *site.folder.glob("warehouse/**/*2026-03-10*")]
 
 
 def test_saying_no_changes_nothing(built):

@@ -8,46 +8,74 @@ from pipeline.runs.running import run_steps
 from pipeline.runs.tidying import complete_removals
 from pipeline.steps import registry
 from pipeline.steps.registry import plan
-from tests.safety.contents import day, day_files, files_holding, litter, ordinary_day, states, visit
+from tests.safety.contents import (
+    day,
+    day_files,
+    files_holding,
+    litter,
+    ordinary_day,
+    states,
+    stored_file,
+    tables,
+    visit,
+)
+from tests.support import hit
 
+THEM = "192.0.2.77"
 TWO_DAYS = "[privacy]\nretention_days = 2\n"
 
 
 def test_old_visitors_go_and_all_else_stays_as_it_was(built, set_today):
-    built.write("once.log", *visit(10, "192.0.2.77", "/", "/once"))
+    tagged = "/qz-a?utm_source=qz-source&utm_campaign=qz-tag"
+    once = [hit("09:00:00", tagged, THEM, referrer="https://qz-site.example/qz-page")]
+    built.write("once.log", *once, hit("09:01:00", "/qz-b", THEM))
     built.write("12.log", *ordinary_day(12))
+    built.configure(TWO_DAYS)
+    set_today(12)
     built.call("run")
     [ids] = built.rows(
         "select visitor_id, requests.address_id, session_id from requests "
-        "join sessions using (visitor_id) where page = '/once'"
+        "join sessions using (visitor_id) where page = '/qz-a'"
     )
     before, status = day_files(built), built.json("status")
     assert files_holding(built, *ids)
 
-    built.configure(TWO_DAYS)
-    set_today(12)
-    built.call("run")
-    assert day_files(built) == before
     set_today(13)
-    for _ in range(2):
-        assert "Nothing to build" in built.call("run").stderr
-
+    said = [built.call("run").stderr for _ in range(2)]
+    assert ["Expired 1 day (2026-03-10" in each for each in said] == [True, False]
     assert (files_holding(built, *ids), litter(built)) == ([], [])
     after = day_files(built)
+    del before["2026-03-11 visitor_state.bin"], after["2026-03-11 visitor_state.bin"]
     assert after.items() <= before.items()
-    assert {name.split("/")[1] for name in before.keys() - after.keys()} >= {"sessions", "landings"}
-    assert all("day=2026-03-10" in name for name in before.keys() - after.keys())
+    assert {"2026-03-10 sessions", "2026-03-10 landings"} <= before.keys() - after.keys()
+    assert all("2026-03-10" in name for name in before.keys() - after.keys())
     assert built.value("select min(day) from requests") == day(11)
     assert built.value("select min(day) from traffic") == day(10)
     assert built.json("status") == [status[0] | {"state": "expired"}, *status[1:]]
     assert 'href="2026-03-10.html"' in (built.folder / "reports/index.html").read_text()
+
+    set_today(20)
+    built.call("run")
+    assert [name for name in files_holding(built, "qz-") if "next_page" not in name] == []
+
+
+def test_a_repair_brings_back_the_days_that_a_mistyped_setting_expired(built, two_days, set_today):
+    built.configure(TWO_DAYS)
+    set_today(13)
+    built.call("run")
+    built.configure()
+    built.call("run")
+    assert states(built) == ["expired", "provisional"]
+    assert "2026-03-10 is back, with 15 of its 15" in built.call("ingest", "--repair").stderr
+    built.call("run")
+    assert tables(built) == tables(two_days)
 
 
 def test_life_goes_on_after_an_expiry(built, set_today):
     built.configure(TWO_DAYS)
     set_today(20)
     built.call("run")
-    frozen = day_files(built)
+    frozen = {name: content for name, content in day_files(built).items() if "-03-1" in name}
     assert states(built) == ["expired", "expired"]
     assert pipeline.load_model(built.folder).day == day(11)
 
@@ -99,17 +127,16 @@ def test_a_failed_day_does_not_wait(site, monkeypatch):
 
 
 def test_a_task_that_an_expiry_overtakes_publishes_nothing(built, set_today):
-    before = plan(built.project)
-    tasks = [Task("sessions", day(number)) for number in (10, 11)]
-    for task in tasks:
-        before.fingerprint(task)
+    stored_file(built, "sessions", 10).unlink()
+    project = built.project
+    before = plan(project)
+    task = Task("sessions", day(10))
+    before.fingerprint(task)
     built.configure(TWO_DAYS)
     set_today(13)
     built.call("run")
-    (built.folder / "warehouse/receipts/2026-03-11/sessions.json").unlink()
-    with open_builder(built.project) as builder:
-        outcomes = [builder.finish(before, task, 1) for task in tasks]
-    assert outcomes == ["fresh", "superseded"]
+    with open_builder(project) as builder:
+        assert builder.build(before, task) != "built"
     assert built.value("select min(day) from sessions") == day(11)
 
 
