@@ -21,7 +21,8 @@ def topics(given: argparse.Namespace) -> dict[str, list[str | Path]]:
         "next_page": [data],
         "report": [data],
         "limits": [logs],
-        "readers": [],
+        "findings": [data],
+        "cleaning": [],
         "airflow_backfill": [data],
         "airflow_shards": [min(logs.glob("*.log"))],
     }

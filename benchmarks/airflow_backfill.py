@@ -11,13 +11,11 @@ from pathlib import Path
 import click
 import psutil
 
-from pipeline.engine.step import Task
 from pipeline.ingest.intake import ingest
 from pipeline.orchestration.launcher import HOME, local_airflow
 from pipeline.runs.running import run_steps
 from pipeline.settings import SETTINGS_FILE
-from pipeline.steps.models import TRAINING
-from pipeline.steps.registry import STEPS, plan
+from pipeline.steps.registry import plan
 from pipeline.warehouse.project import Project
 
 ORDERS = {
@@ -37,10 +35,8 @@ def new_project(folder: Path, log: Path) -> Project:
 def digests(project: Project, days: list[date]) -> list[object]:
     """Of the content of every output of these days."""
     planner = plan(project)
-    receipts = (planner.receipt(Task(step.name, day)) for step in STEPS for day in days)
     return [
-        receipt and [output["digest"] for output in receipt["outputs"].values()]
-        for receipt in receipts
+        {name: file.digest for name, file in planner.receipt(day).files.items()} for day in days
     ]
 
 
@@ -64,7 +60,7 @@ def backfill(project: Project, days: list[date], order: str) -> tuple[float, flo
         seconds, cpu = time.monotonic() - started, cpu_seconds_of_children() - cpu
         tasks = sum(bool(task["pid"]) for task in airflow.client.task_instances())
     logs = (project.folder / HOME / "logs").glob("dag_id=*/**/*.log")
-    return seconds, cpu, tasks, sum(log.read_text().count(f'"{TRAINING.name} of ') for log in logs)
+    return seconds, cpu, tasks, sum(log.read_text().count("Built train_models:") for log in logs)
 
 
 @click.command()

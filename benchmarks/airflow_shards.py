@@ -14,26 +14,27 @@ from pipeline.engine.step import Shard, Task
 from pipeline.ingest.intake import ingest
 from pipeline.quality.expectations import load_great_expectations
 from pipeline.settings import SETTINGS_FILE
-from pipeline.steps.registry import STEPS, plan
+from pipeline.settings.goals import CLICK
+from pipeline.steps.registry import STEP_BY_NAME, STEPS, plan
 from pipeline.warehouse.project import Project
 
 SHARDS = 2
 MANY_SHARDS = 64
 
 
-def run_task(folder: Path, step: str | None, shard: Shard | None, merged: int) -> Cost:
+def run_task(folder: Path, step: str | None, shard: Shard | None) -> Cost:
     """In a process that starts as warm as a worker's."""
     load_great_expectations()
     project = Project(folder)
 
     def build(name: str) -> None:
         planner = plan(project)
-        task = Task(name, planner.calendar.days[0])
+        task = Task(name, planner.calendar.days[0], CLICK * STEP_BY_NAME[name].per_goal)
         with open_builder(project) as builder:
             if shard:
                 builder.build_shard(planner, task, shard)
             else:
-                builder.finish(planner, task, merged)
+                builder.build(planner, task)
 
     return timed(build, step)[0] if step else timed(ingest, project)[0]
 
@@ -43,21 +44,22 @@ def run_task(folder: Path, step: str | None, shard: Shard | None, merged: int) -
 def main(log: str) -> None:
     """LOG is the access log of one large day. Linux only."""
     os.environ["CLICKSIFT_KEY"] = "a key for the benchmark"
-    tasks: list[tuple[str, str | None, Shard | None, int]] = [("Parse and commit", None, None, 0)]
+    tasks: list[tuple[str, str | None, Shard | None]] = [("Parse and commit", None, None)]
     for name, is_sharded in ((s.name, s.build_shard) for s in STEPS if s.stage == "warehouse"):
         if is_sharded:
             shards = [Shard(0, MANY_SHARDS), *(Shard(index, SHARDS) for index in range(SHARDS))]
-            tasks += [(f"`{name}`, shard {s.index + 1} of {s.count}", name, s, 0) for s in shards]
-            tasks.append((f"`{name}`, merge and checks", name, None, SHARDS))
+            tasks += [(f"`{name}`, shard {s.index + 1} of {s.count}", name, s) for s in shards]
+            tasks.append((f"`{name}`, merge and checks", name, None))
         else:
-            tasks.append((f"`{name}`", name, None, 0))
+            tasks.append((f"`{name}`", name, None))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        (folder / SETTINGS_FILE).write_text(f"[[sources]]\npaths = [{json.dumps(log)}]\n")
+        settings = f"shards = {SHARDS}\n[[sources]]\npaths = [{json.dumps(log)}]\n"
+        (folder / SETTINGS_FILE).write_text(settings)
         print("| Task | CPU, s | Peak memory, GB |\n|---|---:|---:|")
         with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
-            for label, step, shard, merged in tasks:
-                _, seconds, megabytes = pool.submit(run_task, folder, step, shard, merged).result()
+            for label, step, shard in tasks:
+                _, seconds, megabytes = pool.submit(run_task, folder, step, shard).result()
                 print(f"| {label} | {seconds:.2f} | {megabytes / 1000:.2f} |", flush=True)
         planner = plan(Project(folder))
         count = planner.request_count(planner.calendar.days[0])

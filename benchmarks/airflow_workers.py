@@ -28,8 +28,7 @@ SHARDED = [step.name for step in STEPS if step.build_shard]
 
 def seconds_by_task(stack: Any, project: Project, day: date) -> dict[str, float]:
     """From the first start to the last end of each task's instances."""
-    for step in SHARDED:
-        project.store.delete(receipt_key(step, day))
+    project.store.delete(receipt_key(day))
     run_id = stack.client.trigger(day)
     path = f"dags/{dag_id_of('warehouse')}/dagRuns/{run_id}"
     stack.services.wait_for(lambda: stack.client.call("GET", path)["end_date"], pause=3)

@@ -62,7 +62,7 @@ def test_the_version_is_that_of_the_project(installed):
 
 def test_the_demo_runs_and_airflow_answers_on_loopback_only(installed):
     command, place = installed
-    assert run(command, "demo", "--days", "2", **place).count("Found: ") == 3
+    assert run(command, "demo", "--days", "2", **place).count("Found: ") == 5
 
     serve = [command, "airflow", "--project", "demo", "--port", "0"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE, text=True, **place) as process:
