@@ -15,13 +15,14 @@ REMEMBERED = 6
 SLOTS = 1 + REMEMBERED
 EMPTY = -1
 PULL = 10.0
+CACHED_CASES = 1024
 
 
 class Memory:
     """What each case's visit has seen before it. Arrays have a row per slot, a column per case."""
 
     def __init__(self, visits: Visits, popularity: Floats) -> None:
-        self._rarity = (np.log(popularity) / 4).astype(np.float32)
+        self._rarity = np.log(popularity) / 4
         self._symbols, self._steps = symbols, steps = visits.symbols, visits.steps
         here = np.arange(len(symbols))
         start = here - steps
@@ -55,9 +56,9 @@ class Memory:
         gaps[:2] = np.minimum(cases - self._positions[2, cases], steps + 1)
         followed = (before >= 0) & (self._symbols[before + 1] == symbols)
         followed[0] = self._symbols[latest] == self._symbols[cases - steps]
-        log = np.log(np.maximum(np.arange(steps.max(initial=0) + 2), 1), dtype=np.float32)
+        log = np.log(np.maximum(np.arange(steps.max(initial=0) + 2), 1))
         # Logarithms are scaled to a range of a few units, so that one pull suits all weights.
-        surprise = np.log(chances.astype(np.float32) + 1e-12) / 4
+        surprise = np.log(chances + 1e-12) / 4
         length, familiarity = log[steps], log[views]
         columns = [
             1,
@@ -78,7 +79,7 @@ class Memory:
             log[self._moves[cases]],
             familiarity[1],
         ]
-        features = np.empty((SLOTS, len(columns), len(cases)), dtype=np.float32)
+        features = np.empty((SLOTS, len(columns), len(cases)))
         for index, column in enumerate(columns):
             features[:, index] = column
         # Before the second page, the counts already know the whole visit.
@@ -88,7 +89,7 @@ class Memory:
 
 def correct(weights: Floats, features: np.ndarray, chances: Floats) -> tuple[Floats, Floats]:
     """The slots' new probabilities, and the factor for those of all other pages."""
-    boost = np.einsum("sf,sfc->sc", weights.reshape(SLOTS, -1).astype(np.float32), features)
+    boost = np.einsum("sf,sfc->sc", weights.reshape(SLOTS, -1), features)
     raised = chances * np.exp(boost.clip(-30, 30))
     factor = 1 / (raised.sum(axis=0) + _rest(chances))
     return raised * factor, factor
@@ -103,13 +104,16 @@ def fit_memory(features: np.ndarray, chances: Floats, came: np.ndarray) -> Float
         corrected, factor = correct(weights, features, chances)
 
         def slopes() -> tuple[Floats, Floats]:
-            gradient = np.einsum("sfc,sc->sf", features, (came - corrected).astype(np.float32))
-            weighted = features * corrected.astype(np.float32)[:, None]
-            flat = weighted.reshape(SLOTS * width, cases)
-            information = -(flat @ flat.T).astype(float)
-            for slot in range(SLOTS):
-                block = slice(slot * width, (slot + 1) * width)
-                information[block, block] += weighted[slot] @ features[slot].T
+            gradient = np.einsum("sfc,sc->sf", features, came - corrected)
+            information = np.zeros((SLOTS * width, SLOTS * width))
+            for low in range(0, cases, CACHED_CASES):
+                some = features[..., low : low + CACHED_CASES]
+                weighted = some * corrected[:, None, low : low + CACHED_CASES]
+                flat = weighted.reshape(SLOTS * width, -1)
+                information -= flat @ flat.T
+                for slot in range(SLOTS):
+                    block = slice(slot * width, (slot + 1) * width)
+                    information[block, block] += weighted[slot] @ some[slot].T
             return gradient.ravel(), information
 
         return float(np.log((corrected * came).sum(axis=0) + factor * elsewhere).sum()), slopes

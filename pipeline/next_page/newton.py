@@ -12,7 +12,7 @@ MAX_STEPS = 25
 MAX_HALVINGS = 10
 
 
-# The matrices are small: further threads would only spin, and could change the last digits.
+# The matrices are small: further threads would only spin.
 @ThreadpoolController().wrap(limits=1, user_api="blas")
 def maximise(
     likelihood: Callable[[Floats], tuple[float, Slopes]], prior: Floats, pull: float, cases: int

@@ -6,6 +6,7 @@ from statistics import NormalDist
 import numpy as np
 
 from pipeline.arrays import Floats, Ints, expand, logistic
+from pipeline.next_page.precision import settled
 from pipeline.next_page.tree import ROOT, ContextModel, Tree
 
 SIGNIFICANCE = 0.001
@@ -117,13 +118,14 @@ class Compositional(ContextModel):
 
         nodes, symbols, counts, before, after = map(np.concatenate, zip(*found, strict=True))
         log_odds = _logit(after) - _logit(before)
-        self.rules = Rules(nodes, symbols, counts, tree.total[nodes], logistic(log_odds))
+        self.rules = Rules(nodes, symbols, counts, tree.total[nodes], settled(logistic(log_odds)))
         # The empty rules are in the prior, which also covers the symbols that were never seen.
         prior, keep = _logit(tree.popularity), np.ones(len(tree.context))
         super().__init__(tree, prior, keep, nodes, symbols, log_odds * (nodes != ROOT))
 
     def _finish(self, rows: Floats) -> Floats:
-        return _normalised(logistic(rows))
+        # Pages of equal validity reach it by different sums, and must still tie.
+        return _normalised(logistic(settled(rows)))
 
 
 def _missed_pages(tree: Tree, depth: int, composed: Floats, test: RuleTest) -> tuple[Ints, Ints]:

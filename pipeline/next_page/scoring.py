@@ -8,6 +8,7 @@ import numpy as np
 
 from pipeline.arrays import Floats, Ints, largest, run_lengths, run_starts
 from pipeline.next_page.memory import EMPTY, SLOTS, Memory, correct
+from pipeline.next_page.precision import settled
 from pipeline.next_page.tree import ContextModel, Tree
 from pipeline.next_page.visits import OTHER, Visits
 
@@ -106,4 +107,4 @@ def _summarise(outcomes: Iterator[tuple[Ints, Floats, Ints]]) -> Score:
         sums += hits[:, 0].sum(), hits.any(axis=1).sum(), np.log(chance).sum()
         cases += len(came)
     top1, top3, likelihood = (sums / cases).tolist()
-    return Score(top1, top3, float(np.exp(-likelihood)))
+    return Score(top1, top3, float(settled(np.exp(-likelihood))))

@@ -1,8 +1,13 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from pipeline.errors import DataError
-from pipeline.next_page import scoring
+from pipeline.next_page import memory, scoring, smoothing
 from pipeline.next_page.memory import EMPTY, REMEMBERED, Memory
 from pipeline.next_page.model import MODELS, NextPageModel
 from pipeline.next_page.storage import model_from, model_record, read_records, write_records
@@ -74,6 +79,42 @@ def test_the_champion_learns_that_visitors_return_to_their_own_hub():
     *others, champion = model.evaluate(visits())
     assert champion["perplexity"] < min(row["perplexity"] for row in others) / 3
     assert model.predict(["p7", "p200"], top=1)[0][0] == "p7"
+
+
+FIT = """
+from pipeline.next_page.model import NextPageModel
+from tests.next_page.references import random_visits
+
+model = NextPageModel.fit(random_visits(0, 40, 600), random_visits(1, 40, 600))
+print([weights.tolist() for weights in vars(model.weights).values()], model.rules())
+print(model.evaluate(random_visits(2, 40)))
+"""
+
+
+def test_results_do_not_depend_on_the_processor():
+    """The second run sums as an older processor would, in BLAS and in NumPy."""
+    extensions = np.show_config("dicts")["SIMD Extensions"].get("found", [])
+    older = {
+        "OPENBLAS_CORETYPE": "Nehalem",
+        "OPENBLAS_NUM_THREADS": "1",
+        "NPY_DISABLE_CPU_FEATURES": " ".join(extensions),
+    }
+    here, there = (
+        subprocess.check_output([sys.executable, "-c", FIT], env=os.environ | changed)
+        for changed in ({}, older)
+    )
+    assert here == there
+
+
+def test_results_do_not_depend_on_threads_or_on_the_order_of_visits(monkeypatch):
+    for module in memory, smoothing:
+        monkeypatch.setattr(module, "maximise", module.maximise.__wrapped__)
+    results = []
+    for threads, direction in (1, 1), (2, -1):
+        train, heldout, test = (random_visits(seed, 20, 400)[::direction] for seed in range(3))
+        with threadpool_limits(threads, "blas"):
+            results.append(NextPageModel.fit(train, heldout).evaluate(test))
+    assert results[0] == results[1]
 
 
 def test_a_stored_model_predicts_the_same(model, tmp_path):

@@ -105,4 +105,4 @@ def test_the_printed_weights_compose_to_each_rule_and_each_prediction(seed):
             )
     found = dict(model.predict(["p0", "p1", "p0"], model="compositional"))
     scale = [found[page] / validity(("p0", "p1", "p0"), page) for page in found]
-    assert all(math.isclose(factor, scale[0]) for factor in scale)
+    assert all(math.isclose(factor, scale[0], rel_tol=1e-5) for factor in scale)
