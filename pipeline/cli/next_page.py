@@ -10,6 +10,11 @@ from pipeline.cli.options import DAY, folder_option
 from pipeline.cli.output import format_option, print_records, print_rows, say
 
 SEQUENCE_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+PAGES = click.argument("pages", nargs=-1, required=True, metavar="PAGE...")
+TOP = click.option(
+    "--top", type=click.IntRange(min=1), default=5, show_default=True, help="How many."
+)
+LAST_DAY = click.option("--day", type=DAY, help="Use the latest model up to this day.")
 
 
 @click.group()
@@ -36,11 +41,11 @@ def evaluate(train: Path, heldout: Path, test: Path, output_format: str, **limit
 
 
 @next_page.command()
-@click.argument("pages", nargs=-1, required=True, metavar="PAGE...")
-@click.option("--top", type=click.IntRange(min=1), default=5, show_default=True, help="How many.")
+@PAGES
+@TOP
 @click.option("--view", default="types", show_default=True, help="Or products, or categories.")
 @click.option("--model", default="champion", show_default=True, help="Or one of the other four.")
-@click.option("--day", type=DAY, help="Use the latest model up to this day.")
+@LAST_DAY
 @format_option
 @folder_option
 def predict(
@@ -60,3 +65,20 @@ def predict(
     if unknown := loaded.unknown(pages):
         say(f"The model of {loaded.day} does not know {', '.join(unknown)}, and falls back.")
     print_rows(["page", "probability"], predictions, output_format)
+
+
+@next_page.command()
+@PAGES
+@TOP
+@LAST_DAY
+@format_option
+@folder_option
+def links(
+    folder: Path, pages: tuple[str, ...], top: int, day: datetime | None, output_format: str
+) -> None:
+    """The real pages that a browser may fetch ahead, after these pages."""
+    from pipeline.runs.opening import open_project
+    from pipeline.serving.next_page_model import fetchable_pages
+
+    found = fetchable_pages(open_project(folder), day.date() if day else None, pages, top)
+    print_rows(["page", "probability"], found, output_format)

@@ -12,8 +12,10 @@ from pipeline.errors import DataError, UsageError
 from pipeline.next_page.counts import MAX_PAGES, ORDER, Counts, count
 from pipeline.next_page.memory import EMPTY, SLOTS, Memory, correct, fit_memory
 from pipeline.next_page.ngram import fit_shares, ngram_model
+from pipeline.next_page.precision import settled
 from pipeline.next_page.rules import Compositional, RuleTest, SetCovering
 from pipeline.next_page.scoring import Cases, score_champion, score_contexts, slot_chances
+from pipeline.next_page.sharing import Sharing
 from pipeline.next_page.smoothing import fit_smoothing, smoothed_model
 from pipeline.next_page.summaries import Rows, rule_rows
 from pipeline.next_page.tree import ContextModel, Tree, most_popular
@@ -46,7 +48,7 @@ def fit_weights(counts: Counts, heldout: Visits) -> Weights:
     """With no held-out visits, all orders weigh the same and the champion has no memory."""
     tree, heldout = Tree(counts), heldout.over(counts.pages)
     evidence = tree.evidence(tree.locate(heldout), heldout.symbols)
-    smoothing = fit_smoothing(tree, evidence)
+    smoothing = settled(fit_smoothing(tree, evidence))
 
     if len(heldout.symbols) > MEMORY_CASES:
         draws = np.random.default_rng(0).random(len(heldout))
@@ -60,7 +62,7 @@ def fit_weights(counts: Counts, heldout: Visits) -> Weights:
         chances[:, block.cases] = slot_chances(table, block.rows, slots[:, block.cases])
     features = memory.features(everything, slots, chances)
     weights = fit_memory(features, chances, slots == heldout.symbols)
-    return Weights(fit_shares(tree, evidence), smoothing, weights)
+    return Weights(settled(fit_shares(tree, evidence)), smoothing, settled(weights))
 
 
 class NextPageModel:
@@ -148,8 +150,8 @@ class NextPageModel:
         }
         return [{"model": model, **asdict(score), **shared} for model, score in scores.items()]
 
-    def rules(self, limit: int = 1_000) -> Rows:
-        """Each learner's `limit` rules that held most often."""
+    def rules(self, limit: int = 1_000, sharing: Sharing | None = None) -> Rows:
+        """Each learner's `limit` rules that held most often, of those that `sharing` allows."""
         learners = {
             "set_covering": self._set_covering.rules,
             "compositional": self._compositional.rules,
@@ -157,7 +159,7 @@ class NextPageModel:
         return [
             {"learner": learner, **row}
             for learner, rules in learners.items()
-            for row in rule_rows(self.tree, rules, limit)
+            for row in rule_rows(self.tree, rules, limit, sharing)
         ]
 
     def _context_model(self, model: str) -> ContextModel:

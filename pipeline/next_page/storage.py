@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import polars as pl
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 from pipeline.next_page.counts import Counts, Level
 from pipeline.next_page.model import NextPageModel, Weights
@@ -18,19 +19,17 @@ Record = dict[str, Any]
 
 def write_records(path: Path, records: Mapping[str, Record]) -> None:
     """One row per name. Tuples become lists of texts, and arrays lists of numbers."""
-    rows = [
-        pl.DataFrame({column: _cell(value) for column, value in ({"name": name} | record).items()})
-        for name, record in records.items()
-    ]
-    table = pl.concat(rows) if rows else pl.DataFrame(schema={"name": pl.String})
-    table.write_parquet(path, compression_level=1, statistics=False)
+    rows = [{"name": name} | record for name, record in records.items()]
+    table = pa.Table.from_pylist(rows) if rows else pa.table({"name": pa.array([], pa.string())})
+    pq.write_table(table, path, compression="zstd", use_dictionary=False, write_statistics=False)
 
 
 def read_records(path: Path) -> dict[str, Record]:
-    table = pl.read_parquet(path, glob=False, hive_partitioning=False)
+    with pq.ParquetFile(path) as file:
+        table = file.read(use_threads=False)
     return {
-        name: {column.name: _value(column[row]) for column in table.drop("name")}
-        for row, name in enumerate(table["name"])
+        name: {column: _value(table[column][row]) for column in table.column_names[1:]}
+        for row, name in enumerate(table["name"].to_pylist())
     }
 
 
@@ -67,13 +66,8 @@ def model_from(record: Record) -> NextPageModel:
     return NextPageModel(counts_from(record), weights, rule_test)
 
 
-def _cell(value: Any) -> pl.Series:
-    if isinstance(value, tuple):
-        return pl.Series(value, dtype=pl.String).implode()
-    return pl.Series(value).implode() if isinstance(value, np.ndarray) else pl.Series([value])
-
-
-def _value(cell: Any) -> Any:
-    if not isinstance(cell, pl.Series):
-        return cell
-    return tuple(cell) if cell.dtype == pl.String else cell.to_numpy()
+def _value(cell: pa.Scalar) -> Any:
+    if not isinstance(cell, pa.ListScalar):
+        return cell.as_py()
+    is_number = pa.types.is_integer(cell.values.type) or pa.types.is_floating(cell.values.type)
+    return cell.values.to_numpy() if is_number else tuple(cell.values.to_pylist())

@@ -7,6 +7,7 @@ import numpy as np
 from pipeline.arrays import Ints
 from pipeline.next_page.counts import Counts
 from pipeline.next_page.rules import Rules
+from pipeline.next_page.sharing import Sharing
 from pipeline.next_page.tree import Tree
 from pipeline.next_page.visits import EDGE, FIRST_PAGE, OTHER, symbol_names
 
@@ -14,10 +15,16 @@ PATH_LENGTHS = (2, 3, 4)
 Rows = list[dict[str, Any]]
 
 
-def rule_rows(tree: Tree, rules: Rules, limit: int) -> Rows:
+def rule_rows(tree: Tree, rules: Rules, limit: int, sharing: Sharing | None) -> Rows:
     """The rules that held most often. Those that predict a pooled page are left out."""
     before, after = symbol_names(tree.pages, "start"), symbol_names(tree.pages, "end")
-    chosen = _commonest(rules.counts, rules.symbols != OTHER, limit)
+    eligible = rules.symbols != OTHER
+    if sharing:
+        keys = tree.context[rules.nodes] << tree.bits | rules.symbols
+        for depth in range(tree.order):
+            at_depth = tree.depth[rules.nodes] == depth
+            eligible[at_depth] &= sharing.allows(depth, keys[at_depth])
+    chosen = _commonest(rules.counts, eligible, limit)
     nodes, mask = rules.nodes[chosen], (1 << tree.bits) - 1
     columns = [tree.context[nodes], tree.depth[nodes], rules.symbols[chosen]]
     columns += [rules.cases[chosen], rules.counts[chosen]]
@@ -41,23 +48,29 @@ def rule_rows(tree: Tree, rules: Rules, limit: int) -> Rows:
     return rows
 
 
-def path_rows(counts: Counts, limit: int) -> Rows:
+def path_rows(counts: Counts, limit: int, sharing: Sharing | None) -> Rows:
     """The commonest runs of named pages, `limit` of each length."""
     rows = []
     for length in PATH_LENGTHS[: len(counts.levels) - 1]:
         level = counts.levels[length - 1]
         paths = counts.symbols(length - 1, level.keys) - FIRST_PAGE
-        for at in _commonest(level.counts, paths.min(axis=1) >= 0, limit):
+        eligible = paths.min(axis=1) >= 0
+        if sharing:
+            eligible &= sharing.allows(length - 1, level.keys)
+        for at in _commonest(level.counts, eligible, limit):
             pages = [counts.pages[page] for page in paths[at]]
             rows.append({"pages": pages, "occurrences": int(level.counts[at])})
     return rows
 
 
-def exit_rows(counts: Counts, limit: int) -> Rows:
+def exit_rows(counts: Counts, limit: int, sharing: Sharing | None) -> Rows:
     """The named pages on which most visits ended."""
     keys, numbers = counts.levels[1]
     page, following = counts.symbols(1, keys).T
     views = np.bincount(page, numbers)
+    eligible = (page >= FIRST_PAGE) & (following == EDGE)
+    if sharing:
+        eligible &= sharing.allows(1, keys)
     return [
         {
             "page": counts.pages[page[at] - FIRST_PAGE],
@@ -65,7 +78,7 @@ def exit_rows(counts: Counts, limit: int) -> Rows:
             "exits": int(numbers[at]),
             "exit_rate": float(numbers[at] / views[page[at]]),
         }
-        for at in _commonest(numbers, (page >= FIRST_PAGE) & (following == EDGE), limit)
+        for at in _commonest(numbers, eligible, limit)
     ]
 
 

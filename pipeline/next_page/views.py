@@ -13,7 +13,8 @@ COVERED_SHARE = 0.9
 
 
 def without_reloads(visits: Visits) -> Visits:
-    repeats = np.diff(visits.symbols, prepend=EDGE) == 0
+    """An empty visit keeps its place."""
+    repeats = (np.diff(visits.symbols, prepend=EDGE) == 0) & (visits.symbols != EDGE)
     return Visits(visits.pages, visits.symbols[~repeats])
 
 
@@ -39,6 +40,8 @@ def cut(visits: Visits, depth: int | None) -> Visits:
 
 def fitting_depth(visits: Visits, deepest: int) -> int:
     """The deepest cut of the paths that leaves few enough types."""
+    if len(visits.pages) <= READABLE_TYPES:
+        return deepest
     names, views = pl.Series(visits.pages), visits.views()
     for depth in range(1, deepest):
         types = pl.DataFrame({"type": prefixes(names, depth + 1), "views": views})

@@ -6,9 +6,11 @@ from typing import Self
 
 import numpy as np
 
+from pipeline.arrays import Ints
 from pipeline.next_page.counts import Counts, count, merge, without_rare_contexts
 from pipeline.next_page.model import NextPageModel, fit_weights
 from pipeline.next_page.rules import RuleTest
+from pipeline.next_page.sharing import Sharing
 from pipeline.next_page.storage import (
     Record,
     counts_from,
@@ -17,7 +19,7 @@ from pipeline.next_page.storage import (
     visits_record,
 )
 from pipeline.next_page.views import cut, prefixes
-from pipeline.next_page.visits import Visits, join
+from pipeline.next_page.visits import Pages, Visits, join
 
 HELDOUT_EVERY = 5
 # Most long contexts occur once or twice: they would be most of a model's size, and add nothing.
@@ -37,29 +39,31 @@ class DayCounts:
     """`sample` begins with the `heldout_visits` visits that `counts` leaves out.
 
     The counts name paths down to `depth`, if they name paths. The sample keeps whole paths, since
-    it also judges models of other depths.
+    it also judges models of other depths. `visitors` has an id for each of its visits.
     """
 
     counts: Counts
     sample: Visits
+    visitors: Ints
     heldout_visits: int
     depth: int | None
 
     @classmethod
-    def of(cls, visits: Visits, depth: int | None, limits: Limits) -> Self:
+    def of(cls, visits: Visits, visitors: Ints, depth: int | None, limits: Limits) -> Self:
         """`visits` come in the order of a stable hash, so that the first are a fair sample."""
         sample = visits.head(limits.sample_cases)
         heldout_visits = min(len(visits) // HELDOUT_EVERY, len(sample))
         training = Visits(visits.pages, visits.symbols[visits.lengths[:heldout_visits].sum() :])
         counts = count(cut(training, depth), limits.order, limits.max_pages, limits.max_ngrams)
-        return cls(counts, sample.compact(), heldout_visits, depth)
+        return cls(counts, sample.compact(), visitors[: len(sample)], heldout_visits, depth)
 
     @classmethod
     def from_record(cls, record: Record) -> Self:
-        return cls(counts_from(record), visits_from(record), record["heldout"], record["depth"])
+        own = record["visitors"], record["heldout"], record["depth"]
+        return cls(counts_from(record), visits_from(record), *own)
 
     def record(self) -> Record:
-        own = {"heldout": self.heldout_visits, "depth": self.depth}
+        own = {"visitors": self.visitors, "heldout": self.heldout_visits, "depth": self.depth}
         return counts_record(self.counts) | visits_record(self.sample) | own
 
     def heldout(self) -> Visits:
@@ -88,6 +92,16 @@ def fit_window(
     counts = _with_heldout(counts, cut(join(heldout), depth), limits)
     counts = without_rare_contexts(counts, MIN_CONTEXT_CASES)
     return NextPageModel(counts, weights, rule_test), depth
+
+
+def sharing_of(
+    days: Sequence[DayCounts], pages: Pages, depth: int | None, fewest_visitors: int
+) -> Sharing | None:
+    """None if one visitor is enough."""
+    if fewest_visitors <= 1:
+        return None
+    sample = cut(join([day.sample for day in days]), depth).over(pages)
+    return Sharing(sample, np.concatenate([day.visitors for day in days]), fewest_visitors)
 
 
 def _with_heldout(counts: Counts, heldout: Visits, limits: Limits) -> Counts:

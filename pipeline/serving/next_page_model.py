@@ -9,16 +9,16 @@ import numpy as np
 import polars as pl
 
 from pipeline.errors import DataError, UsageError
-from pipeline.ingest.cleaning.single import RequestCleaner
 from pipeline.next_page.storage import Record, model_from, read_records
 from pipeline.next_page.views import cut
 from pipeline.next_page.visits import FIRST_PAGE, Visits, as_visit, encode
 from pipeline.runs.opening import open_project
-from pipeline.settings.sources import Source
+from pipeline.serving.next_page_links import Links
+from pipeline.steps.next_page_links import cleaner_of, name_of
 from pipeline.steps.next_page_names import visits_by_view
+from pipeline.steps.next_pages import kept_parameters
 from pipeline.steps.registry import plan
 from pipeline.warehouse.macros import define_macros
-from pipeline.warehouse.page_rules import PageRules
 from pipeline.warehouse.project import Project
 
 
@@ -27,9 +27,7 @@ class ProjectModel:
 
     def __init__(self, project: Project, day: date, view: str, record: Record) -> None:
         settings = project.settings
-        kept = {name for source in settings.sources for name in source.keep_parameters}
-        source = Source(keep_parameters=tuple(sorted(kept)))
-        self._cleaner = RequestCleaner(source, project.key, project.folder)
+        self._cleaner = cleaner_of(project, kept_parameters(settings))
         self.day, self.view, self.models = day, view, model_from(record)
         self._settings, self._depth = settings, record["depth"]
         self._known = set(self.models.counts.pages)
@@ -41,7 +39,7 @@ class ProjectModel:
         pages = as_visit(pages)
         if self.view != "types" and self._known.issuperset(pages):
             return list(pages)
-        spelled = [page if page in self._known else self._as_stored(page) for page in pages]
+        spelled = [page if page in self._known else name_of(page, self._cleaner) for page in pages]
         distinct, codes = encode(pl.Series(spelled, dtype=pl.String))
         given = Visits.from_codes(distinct.to_list(), codes, np.array([len(codes)]))
         with self._database.cursor() as connection:
@@ -58,16 +56,26 @@ class ProjectModel:
         """The likeliest next pages, or `end`, after a visit that began with `pages`."""
         return self.models.predict(self.names(pages), top, model)
 
-    def _as_stored(self, url: str) -> str:
-        target = self._cleaner.target(url)
-        return PageRules.name(target["page"], target["query"], target["route_id"])
-
 
 def load_next_page_model(
     project: str | os.PathLike[str] | None = None, day: date | None = None, view: str = "types"
 ) -> ProjectModel:
     """The project's latest next-page model of this view, or its latest up to `day`."""
     return latest_model(open_project(project), day, view)
+
+
+def fetchable_pages(
+    project: Project, last_day: date | None, urls: Sequence[str], top: int
+) -> list[tuple[str, float]]:
+    """As the scoring service answers. A path is on the host of the first URL."""
+    if not (links := Links.load(plan(project), last_day)):
+        raise DataError(
+            f"there are no next pages {f'up to {last_day}' if last_day else 'yet'}. "
+            "`clicksift run` learns them"
+        )
+    cleaner = cleaner_of(project, kept_parameters(project.settings))
+    host = cleaner.target(urls[-1])["host"] or cleaner.target(urls[0])["host"]
+    return links.predict([name_of(url, cleaner) for url in urls], top, host)
 
 
 def latest_model(project: Project, last_day: date | None, view: str) -> ProjectModel:

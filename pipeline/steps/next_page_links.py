@@ -16,6 +16,7 @@ from pipeline.next_page.side_effects import may_change_state
 from pipeline.report.totals import FEWEST_VISITORS
 from pipeline.settings.sources import Source
 from pipeline.steps.next_pages import LINKS
+from pipeline.warehouse.file_types import file_extensions
 from pipeline.warehouse.page_rules import ANY_ROUTE, PageRules, globs
 from pipeline.warehouse.project import Project
 
@@ -75,7 +76,8 @@ def url_of(page: str, spelling: str | None, cleaner: RequestCleaner) -> str | No
     # The name of a page with a query or a route that was not kept cannot be made again.
     if "#" in shown or MISLEADING.search(url) or name_of(url, cleaner) != page:
         return None
-    return None if may_change_state(shown) else url
+    is_download = path.rpartition(".")[2].lower() in file_extensions()
+    return None if is_download or may_change_state(shown) else url
 
 
 def name_of(url: str, cleaner: RequestCleaner) -> str:

@@ -5,6 +5,7 @@ from pathlib import Path
 import duckdb
 import polars as pl
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from pipeline.delimited import read_delimited
 from pipeline.errors import DataError, UsageError
@@ -19,15 +20,16 @@ UNCATEGORISED = "(uncategorised)"
 def visits_by_view(
     database: duckdb.DuckDBPyConnection, settings: Settings, visits: Visits
 ) -> dict[str, Visits]:
-    """The visits in each view that is set up. A page or a product twice running counts once."""
+    """All the visits, in each view that is set up. A page or product twice running counts once."""
     product, categories = settings.next_page.product, settings.next_page.categories
-    database.register("distinct_pages", pa.table({"page": pa.array(visits.pages, pa.string())}))
+    pages = pa.array(visits.pages, pa.string())
+    database.register("distinct_pages", pa.table({"page": pages}))
     parameters = {"groups": list(settings.pages.groups), "product": product}
     try:
         found = database.sql(query("next_page/page_names"), params=parameters).to_arrow_table()
     except duckdb.InvalidInputException as error:
         raise UsageError(f"next_page.product is not an RE2 expression: {error}") from None
-    names = pl.DataFrame(found)
+    names = pl.DataFrame(found.take(pc.index_in(pages, found["page"])))
     views = {"types": renamed(without_reloads(visits), names["page_type"])}
     if product:
         views["products"] = products = without_reloads(renamed(visits, names["product"]))

@@ -4,6 +4,7 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from pipeline.engine.step import Calendar, Needs, Step
+from pipeline.report.totals import FEWEST_VISITORS
 from pipeline.settings import Settings
 
 if TYPE_CHECKING:
@@ -17,18 +18,23 @@ def kept_parameters(settings: Settings) -> list[str]:
     return sorted({name for source in settings.sources for name in source.keep_parameters})
 
 
+def _fewest_visitors(settings: Settings) -> int:
+    """Paths, exits and rules outlive an expiry."""
+    return 1 if settings.privacy.retention_days is None else FEWEST_VISITORS
+
+
 def _counts_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
     inputs = {name: [day] for name in ("requests", "sessions", "actions")}
-    return Needs(inputs, ["next_page", "pages"])
+    return Needs(inputs, ["next_page", "pages"], {"fewest_visitors": _fewest_visitors(settings)})
 
 
 def _models_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
     window = calendar.window(day, settings.next_page.window_days)
-    return Needs(
-        dict.fromkeys(COUNTED, window),
-        ["next_page"],
-        {"kept_parameters": kept_parameters(settings)},
-    )
+    facts = {
+        "fewest_visitors": _fewest_visitors(settings),
+        "kept_parameters": kept_parameters(settings),
+    }
+    return Needs(dict.fromkeys(COUNTED, window), ["next_page"], facts)
 
 
 def _metrics_need(settings: Settings, calendar: Calendar, day: date) -> Needs:

@@ -1,13 +1,20 @@
--- One row per distinct page, in their order, with its group or path, and its product.
+-- One row per distinct page, with its group or path, and its product.
 -- A group is put in brackets, which tells it from the path prefixes and keeps it from being cut.
-with grouped as (
+with readable as (
     select
         page,
-        page_group(split_part(page, '?', 1)) as page_group
+        -- The pseudonym of a query says nothing to a reader, and is no part of a product's id.
+        regexp_replace(page, '#[0-9a-f]{8}$', '') as address,
+        page_group(split_part(address, '?', 1)) as page_group
     from distinct_pages
 )
 
 select
-    if(list_contains($groups::varchar[], page_group), '[' || page_group || ']', page) as page_type,
-    nullif(regexp_extract(page, $product::varchar, 1), '') as product
-from grouped
+    page,
+    case
+        when list_contains($groups::varchar[], page_group) then '[' || page_group || ']'
+        when address = page or contains(address, '?') then address
+        else address || '?*'
+    end as page_type,
+    nullif(regexp_extract(address, $product::varchar, 1), '') as product
+from readable;

@@ -4,7 +4,6 @@ select
     page,
     first(spelling order by referrals desc nulls last, spelling asc) as spelling
 from next_page_uses
-where not is_file(regexp_extract(page, '^[^?#]*'))
 group by host, page
 having
     -- What is mostly posted to, or mostly redirects, is an action.

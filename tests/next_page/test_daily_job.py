@@ -108,8 +108,8 @@ def test_changed_categories_and_groups_end_in_what_a_clean_build_gives(shop):
 
 
 def test_a_product_id_can_come_from_the_query(site):
-    write_day(site, DAYS[0], [["/dp/?id=1&from=mail", "/dp/?id=1", "/dp/?id=2"]] * 10)
-    settings = "[bots]\nby_behaviour = false\n[next_page]\nproduct = 'id=(\\d+)'\npath_depth = 1"
+    write_day(site, DAYS[0], [["/dp/?id=1&utm_source=mail", "/dp/?id=1", "/dp/?id=2"]] * 10)
+    settings = "[bots]\nby_behaviour = false\n[next_page]\nproduct = 'id=(.+)'\npath_depth = 1"
     site.configure(settings, source="keep_parameters = ['id']")
     site.call("run")
     assert paths(site, "types") == {("/dp?*", "/dp?*"): 10}
@@ -127,6 +127,19 @@ def test_a_window_takes_the_least_depth_of_its_days(site):
     assert site.value(rule, DAYS[1]) == 210
     # The first day's model is judged at its own depth, where each of these pages is new.
     assert site.value("select max(pooled_share) from next_page_metrics") == pytest.approx(1 / 3)
+
+
+def test_with_retention_only_what_three_visitors_share_is_named(site):
+    loop = ["/", "/mine", "/only", "/mine", "/only", "/mine", "/only"]
+    write_day(site, DAYS[0], [["/", "/a"]] * 3 + [["/", "/b"]] * 2 + [["/a", "/"], loop])
+    named = """select unnest(pages) from next_page_paths union select page from next_page_exits
+        union select unnest([next_page] || antecedent) from next_page_rules"""
+    build(site)
+    assert {"/b", "/mine", "/only"} < set(site.column(named))
+
+    build(site, "[privacy]\nretention_days = 36500")
+    assert set(site.column(named)) - {"start", "end"} == {"/", "/a"}
+    assert paths(site, "types") == {("/", "/a"): 3}
 
 
 def test_days_without_a_second_page_have_no_model(site):
