@@ -10,7 +10,13 @@ from pipeline.models.metrics import Evaluation
 
 Row = dict[str, Any]
 
-GROUPS_PER_ATTRIBUTE = {"channel": 3, "device": 2, "earlier_visits": 1, "entry_page": 3}
+GROUPS_PER_ATTRIBUTE = {
+    "channel": 3,
+    "device": 2,
+    "earlier_visits": 1,
+    "last_visit": 2,
+    "entry_page": 3,
+}
 MOSTLY = 0.5
 MOST_SEGMENTS = 4
 SMALLEST_SEGMENT = 0.05

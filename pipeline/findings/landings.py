@@ -28,8 +28,8 @@ def recent_days(history: Window, least_days: int) -> Window:
 class Landings:
     def __init__(self, sample: Sample) -> None:
         self.sample, self.reached = sample, sample.labels
-        sizes = np.maximum(sample.counts, 1)
-        self.weights = np.where(self.reached, *np.divide(sample.population, sizes))
+        self._class_weights = np.divide(sample.population, np.maximum(sample.counts, 1))
+        self.weights = np.where(self.reached, *self._class_weights)
         """For how many landings each row stands."""
         self._columns: dict[str, tuple[list[str | None], np.ndarray]] = {}
         self._matches: dict[str, np.ndarray] = {}
@@ -49,7 +49,8 @@ class Landings:
 
     def count(self, members: np.ndarray) -> float:
         """For how many landings these rows stand."""
-        return float(self.weights[members].sum())
+        positives = np.count_nonzero(members & self.reached)
+        return float(self._class_weights @ (positives, np.count_nonzero(members) - positives))
 
     def rate(self, members: np.ndarray) -> float:
         return self.count(members & self.reached) / self.count(members)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import combinations, islice
 from typing import NamedTuple
 
 from pipeline.attributes.items import MISSING, attribute_of
@@ -71,6 +71,8 @@ class _Search:
             leaders = [one for one in self._ranked() if len(one.items) == length][:NARROWED]
             for items, sign in leaders:
                 self._weigh(self._candidates.narrowed(items, sign, self._likeness))
+        for items, _ in list(islice(self._ranked(), NARROWED)):
+            self._weigh(part for n in range(1, len(items)) for part in combinations(items, n))
         likely = (one for one in self._ranked() if self._merit(one.items) > NEEDED)
         best = next((one for one in likely if self._is_fit(one)), None)
         return best and self._plainest(best)
@@ -113,19 +115,18 @@ class _Search:
     def _is_fit(self, finding: Finding) -> bool:
         landings, (items, sign) = self._landings, finding
         members, strata = landings.matching(items), self._likeness.strata(items)
-        if landings.rests_on_a_handful(members & (landings.reached == (sign > 0))):
-            return False
-        if self._merit(items, 1 / strata.design_effect(members)) <= NEEDED:
-            return False
         rate, compared = landings.rate(members), strata.compared(members)
+        if sign * (rate - landings.sample.rate) <= 0:
+            return False
+        if compared < LEAST_COMPARED * landings.count(members):
+            return False
         excess = sign * strata.excess(members).amount
-        alone = sign * self._by_place.strata(items).excess(members).amount
         return (
-            compared >= LEAST_COMPARED * landings.count(members)
-            and excess > LEAST_EFFECT * min(rate, 1 - rate) * compared
-            # It must be plain to see, and not only appear once the other findings are allowed for.
-            and alone > excess / 2
-            and sign * (rate - landings.sample.rate) > 0
+            excess > LEAST_EFFECT * min(rate, 1 - rate) * compared
+            and not landings.rests_on_a_handful(members & (landings.reached == (sign > 0)))
+            and self._merit(items, 1 / strata.design_effect(members)) > NEEDED
+            # It must not appear only once the other findings are allowed for.
+            and sign * self._by_place.strata(items).excess(members).amount > excess / 2
         )
 
 
