@@ -38,7 +38,8 @@ schema:
         required: true
         description: >-
           Conditions that all hold, like device=phone for the column a_device,
-          language=(missing), roinbh in [10, 25) or entry_page in ["/a", "/b"].
+          language=(missing), roinbh in [10, 25), entry_page is not / or
+          entry_page in ["/a", "/b"].
       - name: is_finding
         logicalType: boolean
         physicalType: boolean

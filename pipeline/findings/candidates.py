@@ -9,7 +9,13 @@ from scipy.sparse import csr_array
 from scipy.special import rel_entr
 
 from pipeline.attributes.choice import bins_of, usable_attributes
-from pipeline.attributes.items import attribute_of, group_item, values_in
+from pipeline.attributes.items import (
+    attribute_of,
+    group_item,
+    missing_item,
+    other_than_item,
+    values_in,
+)
 from pipeline.findings.landings import HANDFUL, Landings
 from pipeline.findings.likeness import PLACES, Likeness
 from pipeline.models.vocabulary import FIRST_VALUE, RARE, Vocabulary
@@ -21,6 +27,8 @@ Items = tuple[str, ...]
 # The calendar sets days apart, not visitors; `day_phase` tells the hour; and a goal's own history
 # is in no table that a finding's query could read.
 LEFT_OUT = ("weekend", "holiday", "hour", "goal_met", "goal_last_met")
+VAGUE = (missing_item("entry_folder"), missing_item("brand"))
+"""The page and the device say the same more plainly."""
 RETURNING = group_item("earlier_visits", ("1", "2", "3-4", "5-9", "10+"))
 LARGEST_SHARE = 2 / 3
 LONGEST = 4
@@ -30,7 +38,7 @@ LEAST_OF_A_MEMBER = 4.0
 LARGEST_MEMBER = 1 / 3
 """A commoner value, like the home page, would hide the rest of its group."""
 MEMBER_DISCOUNT = 0.97
-MINED_PER_CLASS = 4000
+MINED_PER_CLASS = 15_000
 MOST_DRAWS = 100
 SCOUTED = 10
 NARROWED = 3
@@ -53,25 +61,30 @@ class Candidates:
         shape = len(rows), sum(vocabulary.sizes)
         self._holdings = csr_array((np.ones(self._ids.size), self._ids.ravel(), starts), shape)
         self._sizes, self._goals = np.ones(len(rows)) @ self._holdings, self._sums(landings.reached)
-        self._is_item = ~np.isin(np.arange(shape[1]), vocabulary.offsets + RARE)
+        unfit = [*vocabulary.offsets + RARE, *vocabulary.parse(VAGUE)]
+        self._is_item = ~np.isin(np.arange(shape[1]), unfit)
         shares = self._sums(landings.weights) / landings.weights.sum()
         self._may_stand_alone = self._is_item & (shares <= LARGEST_SHARE)
         self._may_join = shares <= LARGEST_MEMBER
+        self._minorities = list(self._beside_the_commonest(shares))
 
-    def mined(self, shortened: Iterable[Sequence[str]]) -> set[Items]:
+    def mined(self, shortened: Iterable[Sequence[str]], likeness: Likeness) -> set[Items]:
         """The thesis's method for each class, and the parts of the patterns that it selects.
 
+        It runs on rows in which the place tells nothing, or it would find little else.
         `shortened` are the draws for the thesis's models, which see neither history nor leavers.
         """
         reached, chosen = self._landings.reached, self._settings.model
-        rows = np.concatenate([np.flatnonzero(c)[:MINED_PER_CLASS] for c in (reached, ~reached)])
+        rows = likeness.strata().matched(MINED_PER_CLASS)
+        if reached[rows].all() or not reached[rows].any():
+            return set()
         transactions = np.where(self._may_stand_alone[self._ids[rows]], self._ids[rows], -1)
         given = list(filter(None, map(self.vocabulary.parse, shortened)))
         selected = []
         for labels, earlier in ((reached[rows], given), (~reached[rows], [])):
             miner = Miner(transactions, labels, self._settings.seed)
             count = min(chosen.pattern_count, MOST_DRAWS, int(labels.sum()))
-            drawn = miner.candidates(count, beam=False, shortening=chosen.shortening)
+            drawn = miner.candidates(count, shortening=chosen.shortening)
             selected += [found.items for found in miner.findings(earlier + drawn, coverage=1)]
         return {
             part
@@ -82,7 +95,7 @@ class Candidates:
 
     def scouted(self, likeness: Likeness) -> Iterator[Items]:
         """The items, and the groups of one attribute's values, that stand out most just now."""
-        expected = self._sums(likeness.strata(["device"]).chances)
+        expected = self._sums(likeness.strata().chances)
         for name in PLACES.keys() & self._spans.keys():
             span = self._spans[name]
             ids = self._ids[:, list(self._spans).index(name)] - span.start
@@ -92,8 +105,7 @@ class Candidates:
         groups = sorted(self._groups(counts, surprises * self._may_join), reverse=True)[:SCOUTED]
         yield from ((item,) for item in self._best(np.abs(surprises), SCOUTED))
         yield from ((group,) for _, group in groups)
-        if "earlier_visits" in self._attributes:
-            yield (RETURNING,)
+        yield from ((item,) for item in self._minorities)
 
     def narrowed(self, items: Items, sign: int, likeness: Likeness) -> Iterator[Items]:
         """The pattern with one more item, for those items that strengthen it most.
@@ -103,7 +115,7 @@ class Candidates:
         if values_in(items[0]) and RETURNING not in items:
             return
         rows = np.flatnonzero(self._landings.matching(items))
-        chances = likeness.strata(["device"]).chances[rows]
+        chances = likeness.strata().chances[rows]
         each = np.array([np.ones(len(rows)), self._landings.reached[rows], chances])
         surprises = sign * _rough_surprise(*each @ self._holdings[rows], len(self._landings))
         for item in items:
@@ -121,6 +133,15 @@ class Candidates:
             values = self._attributes[attribute_of(item)].size - 1
             total += _log_choices(values, 1 if item == RETURNING else len(values_in(item)) or 1)
         return total
+
+    def _beside_the_commonest(self, shares: np.ndarray) -> Iterator[str]:
+        """Where most landings have one value, all the others together."""
+        for name, attribute in self._attributes.items():
+            own = shares[self._spans[name]][FIRST_VALUE:]
+            if name == attribute_of(RETURNING):
+                yield RETURNING
+            elif len(attribute.values) > 2 and own.max() > 0.5:
+                yield other_than_item(name, attribute.values[own.argmax()])
 
     def _groups(self, counts: np.ndarray, surprises: np.ndarray) -> Iterator[tuple[float, str]]:
         for name, span in self._spans.items():

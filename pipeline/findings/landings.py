@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.attributes.columns import as_coded, codes_of, numbers_in, values_of
-from pipeline.attributes.items import RANGE, attribute_of, missing_item, values_in
+from pipeline.attributes.items import OTHER_THAN, RANGE, attribute_of, missing_item, values_in
 from pipeline.attributes.names import PREFIX
 from pipeline.models.samples import ENOUGH_PER_CLASS, Sample, Window
 from pipeline.patterns.statistics import PatternStatistics, summarise
@@ -118,6 +118,8 @@ def _holds(item: str, values: Sequence[str | None]) -> np.ndarray:
     if span := RANGE.fullmatch(item):
         numbers = numbers_in(texts)
         return (float(span[2]) <= numbers) & (numbers < float(span[3]))
+    if other := OTHER_THAN.fullmatch(item):
+        return ~_holds(f"{other[1]}={other[2]}", values)
     is_missing = item == missing_item(attribute_of(item))
     wanted = [None] if is_missing else values_in(item) or [item.partition("=")[2]]
     return pc.is_in(texts, pa.array(wanted, pa.string())).to_numpy(zero_copy_only=False)

@@ -52,6 +52,14 @@ class Strata:
         """For each row, the share of its stratum's rows that reached the goal."""
         return self._rates.take(self._codes)
 
+    def matched(self, most: int) -> np.ndarray:
+        """Up to so many rows of each class, with about the same odds in every stratum."""
+        reached, (positives, negatives) = self._landings.reached, self._landings.sample.counts
+        odds = self.chances * negatives, (1 - self.chances) * positives
+        kept = np.where(reached, _over(odds[1], odds[0]), _over(odds[0], odds[1]))
+        is_kept = np.random.default_rng(0).random(len(reached)) < kept
+        return np.concatenate([np.flatnonzero(is_kept & c)[:most] for c in (reached, ~reached)])
+
     def surprise(self, members: np.ndarray) -> float:
         """The chi-square of Mantel and Haenszel; below 0 if the group reaches the goal less often.
 
@@ -122,7 +130,7 @@ class Likeness:
         self._marks = numbered(2 * self._marks + self._landings.matching(items))
         self._strata = {}
 
-    def strata(self, items: Iterable[str]) -> Strata:
+    def strata(self, items: Iterable[str] = ()) -> Strata:
         """A pattern that names only places is compared with other places."""
         named = {PLACES.get(attribute_of(item)) for item in items}
         shared = tuple(part for part in self._places if None in named or part not in named)

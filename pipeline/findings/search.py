@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import combinations, islice
 from typing import NamedTuple
 
+import numpy as np
+
 from pipeline.attributes.items import MISSING, attribute_of
 from pipeline.findings.candidates import (
     LARGEST_SHARE,
@@ -45,25 +47,41 @@ def search(
     candidates = Candidates(landings, settings)
     if not candidates.vocabulary.attributes:
         return []
-    found = _Search(landings, candidates, candidates.mined(shortened)).findings()
-    return list(islice(found, MOST_FINDINGS))
+    return _Search(landings, candidates, shortened).findings()
 
 
 class _Search:
-    def __init__(self, landings: Landings, candidates: Candidates, mined: set[Items]) -> None:
-        self._landings, self._candidates, self._mined = landings, candidates, mined
+    def __init__(
+        self, landings: Landings, candidates: Candidates, shortened: Iterable[Sequence[str]]
+    ) -> None:
+        self._landings, self._candidates = landings, candidates
         self._likeness, self._by_place = Likeness(landings), Likeness(landings)
+        self._mined = candidates.mined(shortened, self._likeness)
         self._found: list[Finding] = []
         self._surprises: dict[Items, float] = {}
         self._ranks: dict[Items, tuple[float, int, Items]] = {}
 
-    def findings(self) -> Iterator[Finding]:
-        while best := self._best():
-            yield best
+    def findings(self) -> list[Finding]:
+        while len(self._found) < MOST_FINDINGS and (best := self._best()):
             self._found.append(best)
             self._likeness.allow_for(best.items)
             self._mined = {items for items in self._mined if self._merit(items) > NEEDED}
             self._surprises, self._ranks = {}, {}
+        return [
+            one
+            for n, one in enumerate(self._found)
+            if one.items == (RETURNING,) or self._adds_to(one, self._found[n + 1 :])
+        ]
+
+    def _adds_to(self, finding: Finding, later: Sequence[Finding]) -> bool:
+        """Whether it still differs without those of the later findings that lie within it."""
+        members, rest = self._landings.matching(finding.items), np.ones(len(self._landings), bool)
+        for part in (
+            self._landings.matching(one.items) for one in later if one.sign == finding.sign
+        ):
+            if not (part & ~members).any():
+                rest &= ~part
+        return self._by_place.strata(finding.items).excess(members, rest).is_clear(finding.sign)
 
     def _best(self) -> Finding | None:
         self._weigh([*self._mined, *self._candidates.scouted(self._likeness)])
@@ -107,10 +125,7 @@ class _Search:
         if not is_among or plain not in self._ranked() or not self._is_fit(plain):
             return best
         says_as_much = self._surprises[plain.items] / self._surprises[best.items] > DISCOUNT
-        rest = self._likeness.strata(plain.items).excess(
-            matching(plain.items), among=~matching(best.items)
-        )
-        return plain if says_as_much or rest.is_clear(best.sign) else best
+        return plain if says_as_much or self._adds_to(plain, [best]) else best
 
     def _is_fit(self, finding: Finding) -> bool:
         landings, (items, sign) = self._landings, finding

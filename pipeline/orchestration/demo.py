@@ -90,6 +90,7 @@ def run_dags(project: Project, days: int, on_progress: Callable[[str, int, int],
 def planted_and_found(project: Project) -> Iterator[tuple[str, Finding | None]]:
     with connect(project) as database:
         found = [Finding(*row) for row in database.execute(query("demo/findings")).fetchall()]
+    found.sort(key=lambda one: any(map(values_in, one.items)))
     for words, (goal, target, conditions) in PLANTED.items():
         of_target = (one for one in found if (one.goal, one.target) == (goal, target))
         yield words, next((one for one in of_target if one.says(conditions)), None)

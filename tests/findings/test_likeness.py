@@ -71,6 +71,7 @@ def test_every_form_of_item_matches_its_landings():
         'width in ["25", "wide"]': {"25", "wide"},
         "width=(missing)": {None},
         "width=wide": {"wide"},
+        "width is not 10": {"24.5", "25", "wide", None},
         "unknown=1": set(),
     }.items():
         assert set(widths[landings.matching([item])]) == expected

@@ -38,6 +38,23 @@ def test_weak_pages_are_one_finding_and_who_lands_on_them_is_none():
     )
 
 
+def test_where_nearly_all_land_on_one_page_the_others_are_the_finding():
+    def chance(who):
+        who.entry_page[who.random.random(8000) < 0.8] = "/"
+        return np.where(who.entry_page == "/", 0.2, 0.6)
+
+    assert found_in(day_of(8000, chance)) == {("entry_page is not /", 1)}
+
+
+def test_a_group_gives_way_to_the_findings_that_make_it_up():
+    def chance(who):
+        is_social = (who.channel == "social") & (who.language == "en")
+        return 0.1 + 0.2 * is_social + 0.2 * (who.channel == "email") * (who.device == "desktop")
+
+    expected = {("channel=social", "language=en", 1), ("channel=email", "device=desktop", 1)}
+    assert found_in(day_of(30_000, chance)) == expected
+
+
 def test_the_parts_of_a_pattern_do_not_pass_for_further_findings():
     def chance(who):
         is_planted = (who.device == "phone") & (who.channel == "social")

@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from datetime import date
 
-from pipeline.attributes.items import attribute_of, in_words, values_in
+from pipeline.attributes.items import OTHER_THAN, attribute_of, in_words, other_than_item, values_in
 from pipeline.report.evidence import Evidence, Row, rows_in
 from pipeline.report.pages import group_words
 from pipeline.report.wording import count, goal_verb, log_text, money, percent, rate
@@ -53,6 +53,8 @@ def _told(row: Row) -> Row:
 def _in_words(item: str) -> tuple[str, list[str]]:
     """A phrase, and the values that it leaves unnamed."""
     values, attribute = list(map(log_text, values_in(item))), attribute_of(item)
+    if other := OTHER_THAN.fullmatch(item):
+        return in_words(other_than_item(attribute, log_text(other[2]))), []
     if not values:
         return group_words([item]), []
     if values == values_in(item) and len("".join(values)) <= LONGEST_LIST:
