@@ -86,11 +86,11 @@ def site_rows(site: str, planner: Planner) -> Iterator[list[str]]:
         days = {day: read_coded(planner.stored_files("reservoirs", day, goal)[0]) for day in stored}
         days = {day: rows for day, rows in days.items() if len(rows)}
         tally = tallies(planner, goal, days)
-        shares = (tally[name] / (tally["findings"] or 1) for name in ("direction", "size", "clear"))
+        held, shown = (tally[name] for name in ("direction", "size", "clear")), tally["findings"]
         yield [
-            f"{site}: {goal}",
+            f"{site}, {goal}",
             *(str(tally[name]) for name in ("reports", "findings")),
-            *(f"{share:.0%}" for share in shares),
+            *(f"{count / shown:.0%}" if shown else "" for count in held),
             f"{false_alarms(planner, days)} of {SHUFFLES}",
         ]
 

@@ -57,7 +57,7 @@ class Candidates:
         if not self._attributes:
             return
         self._ids = np.column_stack(vocabulary.encode(rows)) + vocabulary.offsets.astype(np.int32)
-        starts = np.arange(0, self._ids.size + 1, len(self._attributes), np.int32)
+        starts = np.arange(0, self._ids.size + 1, len(self._attributes), dtype=np.int32)
         shape = len(rows), sum(vocabulary.sizes)
         self._holdings = csr_array((np.ones(self._ids.size), self._ids.ravel(), starts), shape)
         self._sizes, self._goals = np.ones(len(rows)) @ self._holdings, self._sums(landings.reached)
@@ -101,7 +101,7 @@ class Candidates:
             ids = self._ids[:, list(self._spans).index(name)] - span.start
             expected[span] = np.bincount(ids, likeness.strata([name]).chances, len(expected[span]))
         counts = np.array([self._sizes, self._goals, expected])
-        surprises = _rough_surprise(*counts, len(self._landings)) * self._may_stand_alone
+        surprises = _rough_surprise(counts, len(self._landings)) * self._may_stand_alone
         groups = sorted(self._groups(counts, surprises * self._may_join), reverse=True)[:SCOUTED]
         yield from ((item,) for item in self._best(np.abs(surprises), SCOUTED))
         yield from ((group,) for _, group in groups)
@@ -117,7 +117,7 @@ class Candidates:
         rows = np.flatnonzero(self._landings.matching(items))
         chances = likeness.strata().chances[rows]
         each = np.array([np.ones(len(rows)), self._landings.reached[rows], chances])
-        surprises = sign * _rough_surprise(*each @ self._holdings[rows], len(self._landings))
+        surprises = sign * _rough_surprise(each @ self._holdings[rows], len(self._landings))
         for item in items:
             surprises[self._spans[attribute_of(item)]] = 0
         for item in self._best(surprises * self._is_item, NARROWED):
@@ -141,20 +141,20 @@ class Candidates:
             if name == attribute_of(RETURNING):
                 yield RETURNING
             elif len(attribute.values) > 2 and own.max() > 0.5:
-                yield other_than_item(name, attribute.values[own.argmax()])
+                yield other_than_item(name, attribute.values[int(own.argmax())])
 
     def _groups(self, counts: np.ndarray, surprises: np.ndarray) -> Iterator[tuple[float, str]]:
         for name, span in self._spans.items():
             attribute, first = self._attributes[name], span.start + FIRST_VALUE
             for sign in (1, -1) if attribute.edges is None else ():
                 own = sign * surprises[first : span.stop]
-                best = np.argsort(-own, kind="stable")[:LARGEST_GROUP]
-                best = [code for code in best if own[code] >= LEAST_OF_A_MEMBER]
+                ranked = np.argsort(-own, kind="stable")[:LARGEST_GROUP].tolist()
+                best = [code for code in ranked if own[code] >= LEAST_OF_A_MEMBER]
                 if len(best) < 2:
                     continue
                 best = [code for code in best if self._is_shared(name, attribute.values[code])]
                 sums = counts[:, first + np.array(best, int)].cumsum(axis=1)
-                worth = np.abs(_rough_surprise(*sums, len(self._landings))) / 2
+                worth = np.abs(_rough_surprise(sums, len(self._landings))) / 2
                 worth *= MEMBER_DISCOUNT ** np.arange(len(best))
                 worth -= [_log_choices(attribute.size, n + 1) for n in range(len(best))]
                 if len(best) > 1 and (size := worth.argmax() + 1) > 1:
@@ -175,11 +175,9 @@ class Candidates:
         return values @ self._holdings
 
 
-def _rough_surprise(
-    sizes: np.ndarray, goals: np.ndarray, expected: np.ndarray, total: int
-) -> np.ndarray:
+def _rough_surprise(counts: np.ndarray, total: int) -> np.ndarray:
     """`Strata.surprise` of many groups at once, as if each were spread evenly over the strata."""
-    tiny = 1e-9
+    (sizes, goals, expected), tiny = counts, 1e-9
     ratio = rel_entr(goals, expected + tiny) + rel_entr(sizes - goals, sizes - expected + tiny)
     return 2 * ratio.round(6) * np.sign(goals - expected) * total / np.maximum(total - sizes, 1)
 

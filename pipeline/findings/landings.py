@@ -7,11 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from pipeline.attributes.choice import usable_attributes
 from pipeline.attributes.columns import as_coded, codes_of, numbers_in, values_of
 from pipeline.attributes.items import OTHER_THAN, RANGE, attribute_of, missing_item, values_in
-from pipeline.attributes.names import PREFIX
+from pipeline.attributes.names import PREFIX, attributes_among
 from pipeline.models.samples import ENOUGH_PER_CLASS, Sample, Window
 from pipeline.patterns.statistics import PatternStatistics, summarise
+from pipeline.settings import Settings
 
 ENOUGH_LANDINGS = 20_000
 FEWEST_ADDRESSES = 10
@@ -25,11 +27,16 @@ def recent_days(history: Window, least_days: int) -> Window:
     return history.last(max(least_days, 1 + int(is_thin.sum())))
 
 
+def without_ignored(rows: pa.Table, settings: Settings) -> pa.Table:
+    ignored = set(attributes_among(rows.column_names)) - usable_attributes(rows, settings, ())
+    return rows.drop_columns([PREFIX + name for name in ignored])
+
+
 class Landings:
     def __init__(self, sample: Sample) -> None:
         self.sample, self.reached = sample, sample.labels
         self._class_weights = np.divide(sample.population, np.maximum(sample.counts, 1))
-        self.weights = np.where(self.reached, *self._class_weights)
+        self.weights = np.where(self.reached, self._class_weights[0], self._class_weights[1])
         """For how many landings each row stands."""
         self._columns: dict[str, tuple[list[str | None], np.ndarray]] = {}
         self._matches: dict[str, np.ndarray] = {}
@@ -67,7 +74,7 @@ class Landings:
         effect = self.design_effect(inside * (self.reached - self.reached[inside].mean()))
         covered = [np.count_nonzero(members & one) / effect for one in classes]
         # An outcome that never occurred counts as one, which leaves the interval wide open.
-        totals = [max(np.count_nonzero(one), 1) / effect for one in classes]
+        totals = [max(int(np.count_nonzero(one)), 1) / effect for one in classes]
         return summarise((), covered, totals, [max(self.count(one), 1) for one in classes])
 
     def design_effect(self, terms: np.ndarray) -> float:

@@ -1,10 +1,11 @@
 """The rows of `patterns`: the thesis's features, and the findings that are fit to show."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from pipeline.findings.landings import Landings, recent_days
+from pipeline.findings.landings import Landings, recent_days, without_ignored
 from pipeline.findings.search import TARGETS, Finding, search
 from pipeline.models.samples import Window
 from pipeline.models.thesis import Encoded
@@ -28,9 +29,10 @@ def _findings(history: Window, undersample: Encoded | None, settings: Settings) 
     sizes = (chosen.sample_size, chosen.sample_size)
     is_busy = len(window.days) <= chosen.window_days
     if is_busy and undersample and undersample.sample.counts == sizes:
-        landings = Landings(undersample.sample)
+        sample = undersample.sample
     else:
-        landings = Landings(window.sample(*sizes, chosen.decay))
+        sample = window.sample(*sizes, chosen.decay)
+    landings = Landings(replace(sample, rows=without_ignored(sample.rows, settings)))
     shortened = map(undersample.vocabulary.spell, undersample.candidates) if undersample else ()
     for finding in search(landings, settings, shortened):
         yield _row(landings, finding, window.days[0]) | {"is_finding": True, "coverage": None}

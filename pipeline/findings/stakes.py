@@ -83,16 +83,17 @@ class _Trial:
                     self.likeness.allow_for(best.finding.items)
 
     def faded_since(self, record: Record) -> date | None:
-        """The day from which it no longer holds, and has clearly lost over half of its lift."""
-        sign, members = record.finding.sign, self._members(record.finding)
+        """The day from which it has clearly lost half of its lift, also against like landings."""
+        landings, sign, half = self.measured.landings, record.finding.sign, (record.lift - 1) / 2
         for found_on in dict.fromkeys([record.days[0], record.days[-1]]):
             among = self.measured.after(found_on)
-            if self.measured.landings.rests_on_a_handful(members & among):
+            if landings.rests_on_a_handful(members := self._members(record.finding) & among):
                 continue
-            lift = self.measured.landings.lift(members, among)
-            kept = lift.lift_high if sign > 0 else lift.lift_low
-            has_fallen = sign * (kept - (record.lift + 1) / 2) < 0
-            if has_fallen and not self._excess(record.finding, among).is_clear(sign):
+            lift = landings.lift(members, among)
+            at_best = (lift.lift_high if sign > 0 else lift.lift_low) - 1
+            usual = landings.count(members) * landings.rate(among)
+            excess = self._excess(record.finding, among).amount
+            if sign * (at_best - half) < 0 and sign * (excess - half * usual) < 0:
                 return min(day for day in self.measured.days if day > found_on)
         return None
 

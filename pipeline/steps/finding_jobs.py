@@ -11,7 +11,7 @@ from pipeline.attributes.items import attribute_of
 from pipeline.attributes.names import PREFIX
 from pipeline.engine.job import Job
 from pipeline.findings.groups import GROUPS_PER_ATTRIBUTE, largest_groups, segmentation
-from pipeline.findings.landings import Landings
+from pipeline.findings.landings import Landings, without_ignored
 from pipeline.findings.likeness import PLACES
 from pipeline.findings.measured_days import MeasuredDays
 from pipeline.findings.pattern_rows import findings_among
@@ -58,7 +58,8 @@ def _measured_days(job: Job, searches: Searches) -> MeasuredDays:
     columns |= {PREFIX + name for name in attributes}
 
     def read(day: date) -> pa.Table:
-        return read_coded(job.files("reservoirs", [day])[0], columns)
+        [file] = job.files("reservoirs", [day])
+        return without_ignored(read_coded(file, columns), job.settings)
 
     days, is_provisional = job.days("reservoirs"), job.facts["is_provisional"]
     settled_before = EPOCH + timedelta(microseconds=job.facts["settled_before"])

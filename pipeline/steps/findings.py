@@ -24,6 +24,7 @@ def _needs(settings: Settings, calendar: Calendar, day: date, goal: str) -> Need
     }
     return Needs(
         inputs | ({"predictions": [day]} if goal == CLICK else {}),
+        sections=("model",),
         facts={**drawn, "is_provisional": calendar.is_provisional(day, settings)},
     )
 

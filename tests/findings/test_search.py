@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from pipeline.attributes.items import values_in
 from pipeline.findings.candidates import RETURNING, Candidates
+from pipeline.findings.pattern_rows import pattern_rows
+from pipeline.settings import Settings
 from tests.findings.simulated import day_of, found_in
 from tests.models.simulated import by_conjunction, by_device, landings, patterns_of, window_of
 
@@ -32,10 +35,7 @@ def test_weak_pages_are_one_finding_and_who_lands_on_them_is_none():
         return np.where(is_weak, 0.002, 0.04)
 
     [(group, sign)] = found_in(day_of(30_000, chance))
-    assert (sorted(group[len("entry_page in [") : -1].split(", ")), sign) == (
-        ['"/a"', '"/b"', '"/c"'],
-        -1,
-    )
+    assert (sorted(values_in(group)), sign) == (["/a", "/b", "/c"], -1)
 
 
 def test_where_nearly_all_land_on_one_page_the_others_are_the_finding():
@@ -112,6 +112,17 @@ def test_findings_of_a_sample_have_the_figures_of_all_landings():
     assert best["is_finding"]
     assert best["lift_low"] < labels[planted].mean() / labels.mean() < best["lift_high"]
     assert best["landings"] == approx(planted.sum(), rel=0.15)
+
+
+def test_an_ignored_attribute_neither_names_a_finding_nor_makes_landings_alike():
+    def chance(who):
+        who.device = np.where(who.entry_page == "/", "phone", "desktop")
+        return np.where(who.entry_page == "/", 0.5, 0.2)
+
+    window = window_of(day_of(2000, chance))
+    for ignored, expected in [([], "entry_page=/"), (["entry_page"], "device=phone")]:
+        settings = Settings.model_validate({"model": {"ignore": ignored}})
+        assert [row["items"] for row in pattern_rows(window, None, settings)] == [[expected]]
 
 
 def test_a_small_site_is_searched_over_as_many_weeks_as_it_needs():

@@ -1,11 +1,11 @@
 import json
+import re
 
 import pytest
 
 
 def social(report):
-    items = (["channel=social"], ["referrer_kind=social"], ["referrer=facebook.com"])
-    [pattern] = [one for one in report["patterns"] if one["items"] in items]
+    [pattern] = [one for one in report["patterns"] if re.search("social|facebook", one["words"])]
     return pattern
 
 

@@ -72,10 +72,14 @@ def _to_look_at(rows: Sequence[Row], goals: Sequence[str]) -> list[str]:
 
 def _sentence(row: Row) -> str:
     stake, value, verb = row["at_stake"], row["value_at_stake"], goal_verb(row["goal"])
-    amount = count(abs(stake)) if abs(stake) >= 1 else f"{abs(stake):.1g}"
     worth = f", worth {money(abs(value))}" if value and value * stake > 0 else ""
     return (
         f"Visitors {row['who']} make {percent(row['landing_share'], 0)} of landings. "
         f"{rate(row['click_rate'])} of them {verb}, against {rate(row['like_rate'])} of like "
-        f"landings: about {amount} a week {'more' if stake > 0 else 'short'}{worth}."
+        f"landings: about {_amount(stake)} a week {'more' if stake > 0 else 'short'} "
+        f"(±{_amount(row['at_stake_high'] - stake)}){worth}."
     )
+
+
+def _amount(goals: float) -> str:
+    return count(abs(goals)) if abs(goals) >= 1 else f"{abs(goals):.1g}"
