@@ -1,7 +1,11 @@
 import json
 import re
+from datetime import date
 
 import pytest
+
+from pipeline.report.pages import render_page
+from pipeline.report.periods import Period
 
 
 def social(report):
@@ -9,14 +13,28 @@ def social(report):
     return pattern
 
 
-def test_a_pattern_is_untested_then_new_then_holding_then_faded(eventful):
-    events = ("first", "second", "ordinary", "new behaviour")
-    patterns = [social(eventful.report(event)) for event in events]
-    assert [one["status"] for one in patterns] == ["untested", "new", "holding", "faded"]
+def test_a_pattern_is_untested_then_new_then_holding(eventful):
+    patterns = [social(eventful.report(event)) for event in ("first", "second", "ordinary")]
+    assert [one["status"] for one in patterns] == ["untested", "new", "holding"]
     assert {one["first_found_on"] for one in patterns} == {eventful.days["first"]}
-    standing, faded = eventful.page("new behaviour").split("<h3>Faded")
-    assert patterns[-1]["who"] in faded
-    assert f"<b>{patterns[-1]['who']}" not in standing
+    assert patterns[2]["times_found"] == 3
+
+
+def test_faded_patterns_stand_apart_and_unlike_stakes_are_drawn_apart(eventful):
+    day = date.fromisoformat(eventful.days["ordinary"])
+    days = dict.fromkeys(("first_day", "last_day", "found_on", "first_found_on"), day)
+    report = eventful.report("ordinary")
+    row, found = social(report) | days, report["findings"]["click"]
+    stakes = ("at_stake", "at_stake_low", "at_stake_high")
+    rows = [row | dict.fromkeys(stakes, stake) for stake in (1800, 470)]
+    report |= {
+        "patterns": [*rows, row | {"status": "faded", "who": "<gone>"}],
+        "findings": {"click": found | {"basis": found["basis"] | days}},
+    }
+    page = render_page("findings.html", report=report, period=Period.around(day, "week"))
+    standing, faded = page.split("<h3>Faded")
+    assert ("&lt;gone&gt;" in standing, "&lt;gone&gt;" in faded) == (False, True)
+    assert re.findall(r'<b style="left: ([\d.]+)%', standing) == ["100.0", "63.1"]
 
 
 @pytest.mark.parametrize("event", ["ordinary", "new behaviour", "unfinished"])
