@@ -60,7 +60,7 @@ class Memory:
         # Logarithms are scaled to a range of a few units, so that one pull suits all weights.
         surprise = np.log(chances + 1e-12) / 4
         length, familiarity = log[steps], log[views]
-        columns = [
+        columns: list[np.ndarray | int] = [
             1,
             surprise,
             surprise * length,

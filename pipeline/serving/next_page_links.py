@@ -14,12 +14,11 @@ from pipeline.warehouse.layout import Output
 from pipeline.warehouse.receipts import File
 
 START = ""
-NO_HOST = ""
 
 
 class Context(NamedTuple):
     backoff: float
-    shares: dict[str, float]
+    own_parts: dict[str, float]
 
 
 def links_file(planner: Planner, last_day: date | None = None) -> File | None:
@@ -31,17 +30,17 @@ class Links:
     """The rows of sql/next_page/links.sql, by host and context."""
 
     def __init__(self, path: Path) -> None:
-        self._hosts: dict[str, dict[tuple[str | None, str | None], Context]] = {}
-        self._urls: dict[tuple[str, str], str] = {}
+        self._hosts: dict[str | None, dict[tuple[str | None, str | None], Context]] = {}
+        self._urls: dict[tuple[str | None, str], str] = {}
         with pq.ParquetFile(path) as file:
             rows = zip(*file.read().to_pydict().values(), strict=True)
-        for host, previous_page, page, backoff, next_page, url, share in rows:
+        for host, previous_page, page, backoff, next_page, url, own_part in rows:
             contexts = self._hosts.setdefault(host, {})
             context = contexts.setdefault((previous_page, page), Context(backoff, {}))
             if url:
                 self._urls[host, next_page] = url = intern(url)
-                context.shares[url] = share
-        self._busiest_host = next(iter(self._hosts), NO_HOST)
+                context.own_parts[url] = own_part
+        self._busiest_host = next(iter(self._hosts), None)
 
     @classmethod
     def load(cls, planner: Planner, last_day: date | None = None) -> Self | None:
@@ -53,15 +52,16 @@ class Links:
     ) -> list[tuple[str, float]]:
         """The likeliest URLs on the host of the last page. Pages are named as in `sessions`."""
         if host not in self._hosts:
-            host = NO_HOST if host else self._busiest_host
+            # Either the logs or the request may name no host.
+            host = None if host else self._busiest_host
         contexts, page = self._hosts.get(host, {}), pages[-1]
         previous_page = next((other for other in reversed(pages) if other != page), START)
         chances: dict[str, float] = {}
         weight = 1.0
         for key in (previous_page, page), (None, page), (None, None):
             if context := contexts.get(key):
-                for url, share in context.shares.items():
-                    chances[url] = chances.get(url, 0) + weight * share
+                for url, own_part in context.own_parts.items():
+                    chances[url] = chances.get(url, 0) + weight * own_part
                 weight *= context.backoff
         chances.pop(self._urls.get((host, page), ""), None)
         likeliest = sorted(chances, key=chances.__getitem__, reverse=True)[:top]

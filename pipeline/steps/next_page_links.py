@@ -52,7 +52,7 @@ def choose_links(job: Job) -> None:
     offered = [
         {"host": host, "page": page, "url": url}
         for host, page, spelling in zip(*viewed.to_pydict().values(), strict=True)
-        if not any(fnmatchcase(host * whole + page, glob) for glob, whole in barred)
+        if not any(fnmatchcase((host or "") * whole + page, glob) for glob, whole in barred)
         if (url := url_of(page, spelling, cleaner))
     ]
     with job.lending(offered=pa.Table.from_pylist(offered, OFFERED)):

@@ -1,6 +1,6 @@
 -- One row per context and link that is likely after it. A context is a host, with the last page,
 -- the last two or neither. One that leads to no link has a row too.
--- A link's probability is its `share`, plus `backoff` times its probability in the shorter context.
+-- A link's probability is its `own_part`, plus `backoff` times that in the shorter context.
 with counts as (
     select
         host,
@@ -27,16 +27,24 @@ contexts as (
     limit $most_contexts
 ),
 
-links as (
+offered_counts as (
     select
-        counts.host,
-        counts.previous_page,
-        counts.page,
-        counts.next_page,
-        counts.cases,
+        counts.*,
         offered.url
     from counts
-    inner join offered on counts.host = offered.host and counts.next_page = offered.page
+    inner join offered
+        on counts.host is not distinct from offered.host and counts.next_page = offered.page
+),
+
+links as (
+    select
+        *,
+        cases - $discount as discounted
+    from offered_counts
+    qualify
+        row_number() over (
+            partition by host, previous_page, page order by cases desc, next_page asc
+        ) <= $most_links
 )
 
 select
@@ -46,18 +54,13 @@ select
     contexts.backoff,
     links.next_page,
     links.url,
-    (links.cases - $discount) / contexts.weight as share
+    links.discounted / contexts.weight as own_part
 from contexts
 left join links
     on
-        contexts.host = links.host
+        contexts.host is not distinct from links.host
         and contexts.previous_page is not distinct from links.previous_page
         and contexts.page is not distinct from links.page
-qualify
-    row_number() over (
-        partition by contexts.host, contexts.previous_page, contexts.page
-        order by links.cases desc, links.next_page asc
-    ) <= $most_links
 order by
     contexts.weight desc,
     contexts.host asc,

@@ -16,14 +16,11 @@ with without_reloads as (
 
 moves as (
     select
-        coalesce(host, '') as host,
+        host,
         lag(page, 1, '') over in_order as previous_page,
         page,
-        if(
-            lead(without_reloads.host) over in_order is not distinct from without_reloads.host,
-            lead(page) over in_order,
-            null
-        ) as next_page
+        lead(host) over in_order as next_host,
+        lead(page) over in_order as following_page
     from without_reloads
     window in_order as (partition by session_id order by step)
 )
@@ -32,7 +29,7 @@ select
     host,
     previous_page,
     page,
-    next_page,
+    if(next_host is not distinct from host, following_page, null) as next_page,
     count(*) as cases
 from moves
 group by all

@@ -1,9 +1,9 @@
 -- One row per page that the sampled people asked for, with what tells whether it may be offered.
 with uses as (
     select
-        coalesce(host, '') as host,
+        host,
         page,
-        count(*) filter (where kind = 'pageview') as views,
+        count(*) filter (where kind = 'pageview') as view_count,
         count(*) filter (where kind = 'request') as other_requests,
         min(distinct visitor_id, $fewest_visitors) filter (where kind = 'pageview') as visitors
     from actions
@@ -24,21 +24,22 @@ referrers as (
 spellings as (
     select
         regexp_extract(referrer, '//[^/]*(/.*)', 1) as spelling,
-        page_name(rtrim(spelling, '/'), null, null) as path,
+        page_name(regexp_replace(spelling, '(.)/$', '\1'), null, null) as bare_page,
         sum(referrals)::bigint as referrals
     from referrers
     group by spelling
-    qualify row_number() over (partition by path order by sum(referrals) desc, spelling asc) = 1
+    qualify
+        row_number() over (partition by bare_page order by sum(referrals) desc, spelling asc) = 1
 )
 
 select
     uses.host,
     uses.page,
-    uses.views,
+    uses.view_count,
     uses.other_requests,
     uses.visitors,
     spellings.spelling,
     spellings.referrals
 from uses
-left join spellings on regexp_extract(uses.page, '^[^?#]*') = spellings.path
+left join spellings on regexp_extract(uses.page, '^[^?#]*') = spellings.bare_page
 order by uses.host, uses.page;

@@ -7,8 +7,8 @@ from next_page_uses
 group by host, page
 having
     -- What is mostly posted to, or mostly redirects, is an action.
-    sum(views) > sum(other_requests)
+    sum(view_count) > sum(other_requests)
     -- What few have seen may be their own, like an order or a draft.
     and list_unique(flatten(list(visitors))) >= $fewest_visitors
-order by sum(views) desc, host asc, page asc
+order by sum(view_count) desc, host asc, page asc
 limit $most_pages;

@@ -13,9 +13,10 @@ from tests.support import hit, last_hit
 
 ACTIONS = """/logout /user/sign_out /account/LogOff /userlogout.php /?action=logout /cart/add/12
     /addtocart.aspx /shop?add-to-cart=7 /basket/removeItem /add-this-item-to-my-basket /abmelden
-    /déconnexion /newsletter/unsubscribe /ordercompleted.html /wp-admin/post-new.php /выход"""
+    /déconnexion /newsletter/unsubscribe /ordercompleted.html /wp-admin/post-new.php /выход
+    /set-currency/eur /cart/clear.js"""
 VIEWS = """/ /cart /basket.html /login /settings /address-book /catalog-outlet /blog/posts?page=2
-    /2015/how-to-delete-a-branch-in-git /Apparel/Sunset+Tee /payment.html /news/updates"""
+    /2015/how-to-delete-a-branch-in-git /Apparel/Sunset+Tee /payment.html /news/updates /tea-set"""
 
 
 def test_words_tell_actions_from_views():
@@ -57,13 +58,15 @@ def test_a_server_log_yields_public_views_as_the_site_spells_them(site):
         return [each if isinstance(each, dict) else {"page": each} for each in requests]
 
     logo = {"page": "/logo.png", "referrer": "https://shop.example/shop/hats/"}
+    home = {"page": "/", "referrer": "https://other.example/index.php"}
+    icon = {"page": "/icon.png", "referrer": "https://shop.example/"}
     posted = {"page": "/wishes", "method": "POST"}
     visits = [
         *[visit("/", "/shop/hats/", logo, {"page": "/cart", "method": "POST"}, "/cart")] * 4,
         *[visit("/", "/shop/hats/", "/shop/hats/", "/cart", "/logout")] * 6,
         *[visit("/", posted, posted, "/wishes")] * 5,
         *[visit("/", {"page": "/go", "status": 302})] * 4,
-        *[visit("/", "/go")] * 3,
+        *[visit(home, icon, icon, "/go")] * 3,
         *[visit("/", "/slow/report")] * 3,
         *[visit("/", "/orders/17", "/", "/orders/17")] * 2,
     ]
@@ -76,6 +79,7 @@ def test_a_server_log_yields_public_views_as_the_site_spells_them(site):
     links = learned(site, "[next_page]\nnever_fetch = '/slow/*'\n[pages]\ngroups = ['/shop/*']")
 
     assert [url for url, _ in links.predict(["/"], 20)] == ["/shop/hats/", "/cart"]
+    assert links.predict(["/orders/17"], 1)[0][0] == "/"
     assert links.predict(["/", "/shop/hats", "/shop/hats"], 1) == links.predict(
         ["/", "/shop/hats"], 1, "any.example"
     )
