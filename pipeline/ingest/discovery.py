@@ -109,33 +109,30 @@ def find_logs(project: Project, logs: Sequence[str]) -> tuple[list[LogFile], lis
 
 
 def unread_neighbours(project: Project, ledger: Ledger, files: Sequence[LogFile]) -> list[str]:
-    """Files beside those that are read: of the same series, or newer and of the same kind."""
     by_folder: dict[str, list[LogFile]] = {}
     for file in files:
         if "://" not in file.location:
-            by_folder.setdefault(file.location.rpartition("/")[0], []).append(file)
-    found, read = [], {file.location for file in files}
+            by_folder.setdefault(file.location.rpartition("/")[0] or "/", []).append(file)
+    names = []
     for folder, own in by_folder.items():
         with suppress(OSError):
-            others = [each for each in os.scandir(folder or "/") if each.path not in read]
-            others = [each for each in others if each.is_file() and each.name[0] != "."]
-            series = {server_of(file.location) for file in own} if others else set()
-            newest = max(int(file.stamp.split(":")[1]) for file in own)
-            for entry in others:
-                name, status, server = (
-                    _name_of(project, entry.path),
-                    entry.stat(),
-                    server_of(entry.path),
-                )
-                is_alike = Path(server).suffix in {Path(each).suffix for each in series}
-                is_next = is_alike and status.st_mtime_ns >= newest and "error" not in entry.name
-                if (
-                    status.st_size
-                    and name not in ledger.sightings
-                    and (server in series or is_next)
-                ):
-                    found.append(name)
-    return sorted(found)
+            names += [_name_of(project, path) for path in _logs_beside(folder, own)]
+    return sorted(name for name in names if name not in ledger.sightings)
+
+
+def _logs_beside(folder: str, files: list[LogFile]) -> Iterator[str]:
+    """Other files of the same series, and newer ones of the same kind."""
+    read = {file.location for file in files}
+    others = [each for each in os.scandir(folder) if each.path not in read and each.is_file()]
+    series = {server_of(location) for location in read} if others else set()
+    kinds = {Path(server).suffix for server in series}
+    newest = max(int(file.stamp.split(":")[1]) for file in files)
+    for entry in others:
+        status, server = entry.stat(), server_of(entry.path)
+        is_newer = status.st_mtime_ns >= newest and "error" not in entry.name
+        is_log = server in series or (is_newer and Path(server).suffix in kinds)
+        if is_log and status.st_size and not entry.name.startswith("."):
+            yield entry.path
 
 
 def name_at(project: Project, folder: Path, pattern: str) -> str:

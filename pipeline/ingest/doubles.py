@@ -208,6 +208,7 @@ class Comparison:
                 "stretch_id": [stretch.stretch_id for stretch in stretches],
                 "is_unfinished": [stretch.is_unfinished for stretch in stretches],
                 "log_id": [log.log_id for log in logs],
+                "log_lines": [log.lines for log in logs],
                 "source_number": [log.source for log in logs],
                 "reading": [readings[log.reading] for log in logs],
                 "is_table": [log.is_table for log in logs],

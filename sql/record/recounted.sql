@@ -28,10 +28,12 @@ numbered as (
             partition by moment_id, position % 2147483648
         ) as is_cut,
         -- The log with most of a visitor's rows of one instant knows their order best.
+        -- After that, the shorter log goes first, as an original before a merge.
         (
             not is_current,
             -coalesce(strlen(properties), 0),
             -count(*) over (partition by moment_id, log_id),
+            log_lines,
             position,
             not is_counted,
             stretch_id

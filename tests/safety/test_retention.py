@@ -56,7 +56,7 @@ def test_old_visitors_go_and_all_else_stays_as_it_was(built, set_today):
 
     set_today(20)
     built.call("run")
-    assert [name for name in files_holding(built, "qz-") if "next_page" not in name] == []
+    assert files_holding(built, "qz-") == []
 
 
 def test_a_repair_brings_back_the_days_that_a_mistyped_setting_expired(built, two_days, set_today):
