@@ -13,7 +13,7 @@ from pipeline.ingest.doubles import comparing
 from pipeline.ingest.erased import remove_erased, unshared
 from pipeline.ingest.formats.notes import on_lost_identity
 from pipeline.ingest.parsing import Parsed, basis_of
-from pipeline.ingest.parts import add_stretch, drop_stretches, merge_small_parts
+from pipeline.ingest.parts import add_stretch, drop_stretches, merge_small_parts, parts_on
 from pipeline.ingest.prefixes import last_seen
 from pipeline.ingest.reading import Outcome
 from pipeline.ingest.summary import IngestSummary, listed
@@ -150,8 +150,9 @@ class _Change:
             for day in sorted(days | thinned):
                 comparison.settle(day, None if day in thinned else new, self._named_before)
                 merge_small_parts(ledger, day)
-                if any(part.table_name == "requests" for part in ledger.parts.where("day", day)):
+                if day in ledger.expired and parts_on(ledger, day):
                     ledger.expired.remove(day)
+                    ledger.head.returned_days += 1
         for log_id, rows in (+comparison.replaced).items():
             note = f"replaces {rows:,} rows of its earlier text"
             self._notes[note].append(ledger.logs[log_id].file)

@@ -149,6 +149,8 @@ class Head(BaseModel):
     """Lines of earlier days are skipped."""
     uncleared_days: list[date] = []
     """Expired days whose files may still be there."""
+    returned_days: int = 0
+    """How often a repair has brought an expired day back."""
     uncompared_days: list[date] = []
     """Days that a damaged part kept from being searched for repeats."""
     notes: list[Note] = []

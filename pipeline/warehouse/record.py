@@ -24,6 +24,8 @@ class Record:
         held += self.expired.values()
         self.days = sorted({one.day for one in held})
         self.newest_microsecond = max((one.newest_microsecond for one in held), default=0)
+        self.returned_days = ledger.head.returned_days
+        """In every fingerprint: what was built while a day was expired had to do without it."""
         self.notes = sorted(ledger.head.notes, key=lambda note: (note.file, str(note.first_day)))
 
     def notes_on(self, day: date) -> list[dict[str, str]]:
