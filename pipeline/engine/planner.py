@@ -74,6 +74,7 @@ class Planner(Inventory):
         described = [task.name, str(task.day), definition_of(self.graph.steps[task.step], settings)]
         described += [_sections(self.project)[name] for name in needs.sections]
         described.append(json.dumps(needs.facts, sort_keys=True))
+        described.append(str(self.calendar.record.returned_days))
         for _, output, days in self.inputs(task):
             described += [str(output), *(f"{day} {self.digest(output, day)}" for day in days)]
         return xxhash.xxh3_128_hexdigest("\n".join(described).encode())

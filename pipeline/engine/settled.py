@@ -43,7 +43,7 @@ class QuickPlanner(Planner):
     def _day_marks(self) -> list[str]:
         settings, sizes = self.project.settings, self.project.store.sizes(VERSIONS)
         definitions = {name: definition_of(one, settings) for name, one in self.graph.steps.items()}
-        shared = _mark(settings.model_dump_json(), definitions)
+        shared = _mark(settings.model_dump_json(), definitions, self.calendar.record.returned_days)
         return [
             _mark(
                 shared,
