@@ -1,8 +1,7 @@
-"""`clicksift score` and `clicksift experiment`: use the click models, and put them on trial."""
+"""`clicksift experiment`: put the models on trial."""
 
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -10,7 +9,6 @@ import click
 from pipeline.cli.options import DAY, project_option
 from pipeline.cli.output import format_option, print_rows, say
 from pipeline.cli.progress import progress_bar
-from pipeline.report.wording import counted
 from pipeline.settings.goals import CLICK
 
 if TYPE_CHECKING:
@@ -26,24 +24,6 @@ most_per_day_option = click.option(
     show_default=True,
     help="Of a larger day, use this many landings.",
 )
-
-
-@click.command()
-@click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option(
-    "--day", type=DAY, help="Use this day's model.  [default: the latest before each landing]"
-)
-@format_option
-@project_option
-def score(project: "Project", file: Path, day: datetime | None, output_format: str) -> None:
-    """The click probability of each landing in a log or table. Nothing is stored."""
-    from pipeline.serving.click_model import score_file
-
-    scored, notes = score_file(project, file, _date(day))
-    rows = (row.values() for batch in scored.to_batches(10_000) for row in batch.to_pylist())
-    print_rows(scored.column_names, map(list, rows), output_format)
-    for note in (*notes, f"Found {counted(len(scored), 'landing')} of people."):
-        say(note)
 
 
 @click.group()

@@ -15,6 +15,7 @@ from pipeline.experiments.online import online_study
 from pipeline.models.landings import KEY, OUTCOME_COLUMNS, described, read_coded
 from pipeline.models.samples import Window, populations_of, reservoir
 from pipeline.report.experiment_page import render_experiment
+from pipeline.runs.report_index import write_index
 from pipeline.settings.goals import CLICK
 from pipeline.steps.registry import plan
 from pipeline.warehouse.project import Project
@@ -110,4 +111,5 @@ def _publish(study: str, landings: Landings, results: dict[str, Any]) -> dict[st
     name = f"experiment-{study}" + ("" if goal == CLICK else f"-{goal}")
     project.reports.write(f"{name}.json", json.dumps(whole, allow_nan=False, indent=1).encode())
     project.reports.write(f"{name}.html", render_experiment(whole).encode())
+    write_index(plan(project))
     return whole | {"page": project.reports.url(f"{name}.html")}

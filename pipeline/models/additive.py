@@ -27,7 +27,7 @@ SWEEPS = 3
 RECENT_DECAY = 0.6
 RECENT_DAYS = 14
 # The widths of normal priors.
-BIAS_SPREAD, RECENT_BIAS_SPREAD, SLOPE_SPREAD = 10, 0.2, 0.5
+BIAS_SPREAD, RECENT_BIAS_SPREAD, SLOPE_SPREAD = 10, 0.2, 1
 
 
 def cells_of(term: Term, codes: Sequence[np.ndarray], sizes: Sequence[int]) -> np.ndarray:
@@ -54,10 +54,15 @@ def fit_additive(
     offsets: np.ndarray,
     days_old: np.ndarray,
     weights: np.ndarray,
+    class_weights: np.ndarray,
     cross_rounds: int,
     covariate: np.ndarray | None = None,
 ) -> Fitted:
-    """Fit the lasting effects, then what has changed of late; noise shrinks out of both."""
+    """Fit the lasting effects, then what has changed of late; noise shrinks out of both.
+
+    `weights` say what a row counts for in the fit, and `class_weights` for how many it stands.
+    Each table is centred on the population, and a cell that no row had is 0: average.
+    """
     codes = [column.astype(np.intp) for column in codes]
     lasting = AdditiveFit(codes, sizes, labels, weights, offsets, BIAS_SPREAD, covariate)
     lasting.sweep()
@@ -74,8 +79,13 @@ def fit_additive(
         RECENT_BIAS_SPREAD,
     )
     recent.sweep()
-    tables = {term: table + recent.tables.get(term, 0) for term, table in lasting.tables.items()}
-    return Fitted(lasting.bias + recent.bias, tables, lasting.slope)
+    bias, tables = lasting.bias + recent.bias, {}
+    for term, table in lasting.tables.items():
+        table = table + recent.tables.get(term, 0)
+        shares = np.bincount(cells_of(term, codes, sizes), class_weights, len(table))
+        bias += (mean := float(np.average(table, weights=shares)))
+        tables[term] = np.where(shares > 0, table - mean, 0)
+    return Fitted(bias, tables, lasting.slope)
 
 
 class AdditiveFit:

@@ -30,6 +30,7 @@ def train(data: TrainingData, unseen: Sequence[str] = ()) -> Trained:
         offsets=prior + window.sampling_offsets(sample),
         days_old=window.days_old(sample),
         weights=np.ones(len(sample.rows)),
+        class_weights=sample.class_weights,
         cross_rounds=2,
     )
     model = Model(vocabulary, sample.rate, prior + fit.bias, fit.tables)

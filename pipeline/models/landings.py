@@ -19,10 +19,12 @@ def read_coded(
     columns: Collection[str] | None = None,
     first_visitor: int | None = None,
     last_visitor: int | None = None,
+    sessions_of: pa.Table | None = None,
 ) -> pa.Table:
     """Those of the columns that the file has, with text as dictionary codes.
 
-    Row groups that hold no visitor of the range are passed over.
+    Row groups that hold no visitor of the range are passed over. With `sessions_of`, only
+    its sessions are kept, a row group at a time.
     """
     metadata = pq.read_metadata(file)
     names, groups = metadata.schema.names, range(metadata.num_row_groups)
@@ -33,7 +35,12 @@ def read_coded(
         spans = {group: metadata.row_group(group).column(place).statistics for group in chosen}
         chosen = [g for g, s in spans.items() if s.max >= first_visitor and s.min <= last_visitor]
     reader = pq.ParquetFile(file, metadata=metadata, read_dictionary=wanted)
-    return reader.read_row_groups(chosen, wanted, use_threads=metadata.num_rows > FEW_ROWS)
+    if sessions_of is None or not chosen:
+        return reader.read_row_groups(chosen, wanted, use_threads=metadata.num_rows > FEW_ROWS)
+    return pa.concat_tables(
+        among(reader.read_row_group(group, wanted, use_threads=False), sessions_of)
+        for group in chosen
+    )
 
 
 def among(rows: pa.Table, others: pa.Table) -> pa.Table:

@@ -211,12 +211,3 @@ def labelled_evaluation(rows: pa.Table, probabilities: Mapping[str, np.ndarray])
         rows["reached"].drop_null().to_numpy(),
         rows["visitor_id"].to_numpy()[settled],
     )
-
-
-class Contest(Evaluation):
-    """Until report/ranking.py has moved to `Evaluation`."""
-
-    def __init__(self, scores: Any, labels: np.ndarray, visitors: np.ndarray) -> None:
-        chances = {name: 1 / (1 + np.exp(-one.astype(float))) for name, one in scores.items()}
-        super().__init__(chances, labels, visitors)
-        self.tallies = self.counts

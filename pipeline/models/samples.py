@@ -81,6 +81,11 @@ class Sample:
         positive_weight, negative_weight = np.divide(self.population, self.counts)
         return float(positive_weight / (positive_weight + negative_weight))
 
+    @property
+    def class_weights(self) -> np.ndarray:
+        """For how many landings each row stands."""
+        return np.repeat(np.divide(self.population, np.maximum(self.counts, 1)), self.counts)
+
     def take(self, rows: np.ndarray) -> "Sample":
         return Sample(self.rows.take(rows), self.population, self.ages[rows])
 

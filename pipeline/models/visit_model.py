@@ -51,6 +51,7 @@ def train(history: Window, read_moments: Callable[[date], pa.Table], champion: M
         offsets=at_landing + window.sampling_offsets(visits)[places],
         days_old=window.days_old(visits)[places],
         weights=np.minimum(1, FIRST_STEPS / rows["step"].to_numpy()),
+        class_weights=visits.class_weights[places],
         cross_rounds=1,
         covariate=at_landing,
     )

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from threading import Lock
 
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 from cachetools import LRUCache, cached
@@ -16,11 +17,11 @@ from pipeline.engine.job import Job
 from pipeline.findings.pattern_rows import pattern_rows
 from pipeline.models import visit_model
 from pipeline.models.evaluation import judge
-from pipeline.models.landings import KEY, among, joined, read_coded
+from pipeline.models.landings import KEY, joined, read_coded
 from pipeline.models.names import DRAWN, SELECTED, STAND_IN_DAYS, STORED
 from pipeline.models.registry import MODELS
 from pipeline.models.samples import Window, read_window
-from pipeline.models.stored import DayModels, baseline_in_use, models_in_use
+from pipeline.models.stored import DayModels, ModelInUse, baseline_in_use, models_in_use
 from pipeline.models.thesis import undersample_of
 from pipeline.models.training import TrainingData
 from pipeline.models.value import worth_of
@@ -79,15 +80,10 @@ def evaluate_models(job: Job) -> None:
     visit = in_use.pop("visit", None)
     used = {PREFIX + a.name for one in in_use.values() for a in one.model.vocabulary.attributes}
     outcomes = read_outcomes(job)
-    landings = among(read_coded(job.files("landings")[0], {KEY, *used}), outcomes)
-    landings = joined(landings, read_history(job))
+    landings = joined(read_coded(job.files("landings")[0], {KEY, *used}), read_history(job))
     champion = in_use.get("champion")
-    predictions = champion and {
-        KEY: landings[KEY],
-        "probability": champion.model.probabilities(landings),
-        "model_day": pa.repeat(champion.source.day, len(landings)),
-    }
-    job.write("predictions", predictions or [])
+    predictions = champion and _predictions(champion, landings, outcomes)
+    job.write("predictions", [] if predictions is None else predictions)
     tables = judge(in_use, outcomes, landings, job.settings.seed, untracked_reason(job))
     for table, rows in tables.items():
         job.write(table, rows)
@@ -97,6 +93,15 @@ def evaluate_models(job: Job) -> None:
         judged = visit_model.judge(visit.model, champion.model, *sample)
         by_depth = [row | {"model_day": visit.source.day} for row in judged]
     job.write("visit_metrics", by_depth)
+
+
+def _predictions(champion: ModelInUse, landings: pa.Table, outcomes: pa.Table) -> pl.DataFrame:
+    """For the landings of the goal, which are those that have an outcome."""
+    scored = pl.DataFrame(
+        {KEY: landings[KEY], "probability": champion.model.probabilities(landings)}
+    )
+    of_goal = pl.col(KEY).is_in(pl.Series(outcomes[KEY]).implode())
+    return scored.filter(of_goal).with_columns(model_day=champion.source.day)
 
 
 def _window(job: Job, *, grow: bool = True) -> Window:

@@ -1,5 +1,7 @@
 """The work of the step in reservoirs.py."""
 
+from functools import partial
+
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
@@ -14,14 +16,15 @@ from pipeline.settings.goals import CLICK
 
 def fill(job: Job) -> None:
     """Outcomes are sampled first, so that only the drawn ones are joined to their attributes."""
-    landings = read_coded(job.files("landings")[0], **job.shard.bounds)
+    read_landings = partial(read_coded, job.files("landings")[0], **job.shard.bounds)
+    starts = read_landings((KEY, "started_at"))
     # Of the newest landings only the positives have a label yet, and would tilt the models.
-    is_new = pc.greater_equal(landings["started_at"].cast("int64"), job.facts["settled_before"])
+    is_new = pc.greater_equal(starts["started_at"].cast("int64"), job.facts["settled_before"])
     outcomes = of_visitors(read_outcomes(job), **job.shard.bounds)
-    outcomes = outcomes.filter(pc.invert(pc.is_in(outcomes[KEY], landings[KEY].filter(is_new))))
+    outcomes = outcomes.filter(pc.invert(pc.is_in(outcomes[KEY], starts[KEY].filter(is_new))))
     drawn = reservoir(outcomes, job.facts["reservoir_size"], job.settings.seed)
-    attributes = landings.drop_columns(["day", "clicked"]), read_history(job)
-    job.write("reservoirs", as_text(described(drawn, *attributes)))
+    landings = read_landings(sessions_of=drawn).drop_columns(["day", "clicked"])
+    job.write("reservoirs", as_text(described(drawn, landings, read_history(job))))
 
 
 def merge(job: Job) -> None:

@@ -7,6 +7,7 @@ import pytest
 from pytest import approx
 from sklearn.naive_bayes import CategoricalNB
 
+from pipeline.models.additive import cells_of
 from pipeline.models.row_scorer import RowScorer
 from pipeline.models.samples import merge_shards, read_window, reservoir
 from pipeline.models.stored import DayModels, models_in_use
@@ -173,6 +174,9 @@ def test_one_row_scores_as_a_batch_does():
     assert list(map(scorer.probability, rows)) == approx(model.probabilities(batch), abs=1e-12)
     effects = [effect for _, effect in scorer.effects(rows[0])]
     assert model.bias + sum(effects) == approx(scorer.log_odds(rows[0]))
+    for term, table in model.tables.items():
+        codes = model.vocabulary.encode(day.append_column("a_roinbh", [sizes]))
+        assert table[cells_of(term, codes, model.vocabulary.sizes)].mean() == approx(0, abs=1e-9)
     planted = {"device": "phone", "referrer_kind": "social", "day_phase": "evening"}
     [(items, effect)] = scorer.effects(planted, most=1)
     assert effect > 0.5 and "referrer_kind=social" in items
