@@ -4,19 +4,15 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+from scipy.special import expit
 
 from pipeline.findings.landings import Landings
 from pipeline.models.metrics import Evaluation
+from pipeline.patterns.statistics import Z_95
 
 Row = dict[str, Any]
 
-GROUPS_PER_ATTRIBUTE = {
-    "channel": 3,
-    "device": 2,
-    "earlier_visits": 1,
-    "last_visit": 2,
-    "entry_page": 3,
-}
+GROUPS_PER_ATTRIBUTE = {"channel": 3, "device": 2, "earlier_visits": 2, "entry_page": 3}
 MOSTLY = 0.5
 MOST_SEGMENTS = 4
 SMALLEST_SEGMENT = 0.05
@@ -30,14 +26,25 @@ def largest_groups(landings: Landings) -> Iterator[Row]:
             members = landings.matching([item])
             if members.all() or landings.rests_on_a_handful(members):
                 continue
-            lift = landings.lift(members)
+            low, high = _rate_interval(landings, members)
             yield {
                 "item": item,
                 "landings": round(landings.count(members)),
                 "click_rate": landings.rate(members),
-                "click_rate_low": lift.lift_low * landings.sample.rate,
-                "click_rate_high": lift.lift_high * landings.sample.rate,
+                "click_rate_low": low,
+                "click_rate_high": high,
             }
+
+
+def _rate_interval(landings: Landings, members: np.ndarray) -> list[float]:
+    """From that of the log odds, which sampling each class apart only shifts."""
+    rate, counts = landings.rate(members), np.bincount(landings.reached[members], minlength=2)
+    effect = landings.design_effect(members * (landings.reached - rate))
+    counts = counts / effect + 0.5
+    misses, hits = counts * landings.class_weights[::-1]
+    margin = Z_95 * np.sqrt((1 / counts).sum())
+    low, high = expit(np.log(hits / misses) + np.array([-margin, margin])).tolist()
+    return [min(low, rate), max(high, rate)]
 
 
 def segmentation(landings: Landings, scores: np.ndarray) -> Row | None:

@@ -35,8 +35,8 @@ def without_ignored(rows: pa.Table, settings: Settings) -> pa.Table:
 class Landings:
     def __init__(self, sample: Sample) -> None:
         self.sample, self.reached = sample, sample.labels
-        self._class_weights = np.divide(sample.population, np.maximum(sample.counts, 1))
-        self.weights = np.where(self.reached, self._class_weights[0], self._class_weights[1])
+        self.class_weights = np.divide(sample.population, np.maximum(sample.counts, 1))
+        self.weights = np.where(self.reached, self.class_weights[0], self.class_weights[1])
         """For how many landings each row stands."""
         self._columns: dict[str, tuple[list[str | None], np.ndarray]] = {}
         self._matches: dict[str, np.ndarray] = {}
@@ -57,7 +57,7 @@ class Landings:
     def count(self, members: np.ndarray) -> float:
         """For how many landings these rows stand."""
         positives = np.count_nonzero(members & self.reached)
-        return float(self._class_weights @ (positives, np.count_nonzero(members) - positives))
+        return float(self.class_weights @ (positives, np.count_nonzero(members) - positives))
 
     def rate(self, members: np.ndarray) -> float:
         return self.count(members & self.reached) / self.count(members)
@@ -68,7 +68,7 @@ class Landings:
         covered = [int(np.count_nonzero(members & one)) for one in classes]
         return summarise((), covered[::sign], sample.counts[::sign], sample.population[::sign])
 
-    def lift(self, members: np.ndarray, among: np.ndarray | bool = True) -> PatternStatistics:
+    def lift(self, members: np.ndarray, among: np.ndarray) -> PatternStatistics:
         """Over all the rows `among`, with an interval that allows for returning visitors."""
         inside, classes = members & among, (among & self.reached, among & ~self.reached)
         effect = self.design_effect(inside * (self.reached - self.reached[inside].mean()))

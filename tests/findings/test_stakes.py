@@ -2,6 +2,7 @@ from datetime import UTC, datetime, timedelta
 
 import numpy as np
 from pytest import approx
+from scipy.stats import binomtest
 from sklearn.metrics import roc_auc_score
 
 from pipeline.findings.groups import largest_groups, segmentation
@@ -81,6 +82,9 @@ def test_the_largest_groups_have_their_plain_rates():
     phones = day.to_pandas().query("a_device == 'phone'")
     assert groups["device=phone"]["landings"] == len(phones)
     assert groups["device=phone"]["click_rate"] == approx(phones.reached.mean())
+    exact = binomtest(phones.reached.sum(), len(phones)).proportion_ci()
+    ends = [groups["device=phone"][f"click_rate_{end}"] for end in ("low", "high")]
+    assert ends == approx(list(exact), abs=0.002)
 
 
 def test_where_the_page_explains_the_scores_each_page_has_its_own_auc():

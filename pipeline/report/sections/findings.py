@@ -27,8 +27,11 @@ def build(evidence: Evidence) -> Row:
     clicks = goals.get(CLICK, NOTHING)
     if parts := clicks["segmentation"]:
         for segment in parts["segments"]:
-            item = f"{parts['attribute']}={segment['value']}"
-            segment["patterns"] = [r for r in rows if r["goal"] == CLICK and item in r["items"]]
+            segment["patterns"] = [
+                row
+                for row in rows
+                if row["goal"] == CLICK and _names(row, parts["attribute"], segment["value"])
+            ]
     # What has a value matters most, and the click least.
     valued = {row["goal"] for row in rows if row["value_at_stake"] is not None}
     order = sorted(goals, key=lambda goal: (goal not in valued, goal == CLICK))
@@ -37,6 +40,11 @@ def build(evidence: Evidence) -> Row:
         "findings": {goal: goals[goal] for goal in order},
         "to_look_at": _to_look_at(rows, order),
     }
+
+
+def _names(row: Row, attribute: str, value: str | None) -> bool:
+    own = (item for item in row["items"] if attribute_of(item) == attribute)
+    return any(item == f"{attribute}={value}" or value in values_in(item) for item in own)
 
 
 def _dated(basis: Row) -> Row:
