@@ -38,9 +38,9 @@ def largest_groups(landings: Landings) -> Iterator[Row]:
 
 def _rate_interval(landings: Landings, members: np.ndarray) -> list[float]:
     """From that of the log odds, which sampling each class apart only shifts."""
-    rate, counts = landings.rate(members), np.bincount(landings.reached[members], minlength=2)
+    rate = landings.rate(members)
     effect = landings.design_effect(members * (landings.reached - rate))
-    counts = counts / effect + 0.5
+    counts = np.bincount(landings.reached[members], minlength=2) / effect + 0.5
     misses, hits = counts * landings.class_weights[::-1]
     margin = Z_95 * np.sqrt((1 / counts).sum())
     low, high = expit(np.log(hits / misses) + np.array([-margin, margin])).tolist()
