@@ -108,23 +108,16 @@ class Miner:
         """The selection at each coverage, in the order picked; each extends the smaller ones."""
         return self._select(candidates, coverages, self._index.thinned, MIN_NEW_SHARE)
 
-    def describe(
-        self, patterns: Sequence[Pattern], population: Sequence[float] | None = None
-    ) -> list[PatternStatistics]:
-        """Statistics of any patterns. `population` is the classes' sizes before any sampling."""
+    def describe(self, patterns: Sequence[Pattern]) -> list[PatternStatistics]:
+        """Statistics of any patterns."""
         index = self._index_all_rows(patterns)
         counts = index.counts_of(index.encode(patterns)).tolist()
         return [
-            summarise(pattern, covered, self.totals, population)
+            summarise(pattern, covered, self.totals)
             for pattern, covered in zip(patterns, counts, strict=True)
         ]
 
-    def findings(
-        self,
-        candidates: Sequence[Pattern],
-        coverage: int = 4,
-        population: Sequence[float] | None = None,
-    ) -> list[PatternStatistics]:
+    def findings(self, candidates: Sequence[Pattern], coverage: int = 4) -> list[PatternStatistics]:
         """What is fit to show: patterns that chance does not explain, selected and folded."""
         items = int((self.rows.supports() > 1).sum())
         trimmed = list(set(self._trim(candidates, items)))
@@ -140,7 +133,6 @@ class Miner:
                 ranked[head],
                 counts[ranked[head]],
                 self.totals,
-                population,
                 similar=tuple(ranked[other] for other in alike),
             )
             for head, alike in fold(index.covers(slots[order])).items()
