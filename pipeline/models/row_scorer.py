@@ -1,10 +1,13 @@
 """A model laid out for scoring one row at a time, in plain Python."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
+from pipeline.attributes.items import MISSING
+from pipeline.models.additive import Term
 from pipeline.models.model import Model
-from pipeline.models.vocabulary import MISSING, RARE
+from pipeline.models.vocabulary import RARE
 
 LARGEST_LOG_ODDS = 30
 """As `arrays.logistic` clips them."""
@@ -27,8 +30,7 @@ class RowScorer:
             for term, table in model.tables.items()
         ]
         self._singles, self._pairs, self._triples = (
-            [(*term, table) for term, table in self._tables if len(term) == length]
-            for length in (1, 2, 3)
+            _of_length(self._tables, length) for length in (1, 2, 3)
         )
 
     def log_odds(self, row: Row) -> float:
@@ -69,3 +71,7 @@ class RowScorer:
     def _item(name: str, row: Row) -> str:
         value = row.get(name)
         return f"{name}={MISSING if value is None else value}"
+
+
+def _of_length(tables: Sequence[tuple[Term, Any]], length: int) -> list[tuple[Any, ...]]:
+    return [(*term, table) for term, table in tables if len(term) == length]

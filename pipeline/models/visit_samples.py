@@ -32,7 +32,7 @@ def moments_of(actions: pa.Table) -> pa.Table:
 
     Which are kept depends on nothing that follows them, so they show the true chances.
     """
-    columns = (actions[name].to_pylist() for name in (KEY, *Action._fields))
+    columns = (actions[name].to_pylist() for name in (KEY, "seconds", "page", "event_name"))
     visits = groupby(zip(*columns, strict=True), itemgetter(0))
     rows = [row for session, steps in visits for row in _moments(session, steps)]
     return pa.table(list(zip(*rows, strict=True)), SCHEMA) if rows else SCHEMA.empty_table()

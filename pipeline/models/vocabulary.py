@@ -13,13 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from pipeline.attributes.columns import as_coded, codes_of, numbers_in
-from pipeline.attributes.items import range_item
+from pipeline.attributes.items import missing_item, range_item
 from pipeline.attributes.names import PREFIX
 from pipeline.patterns.transactions import Pattern
 
 ABSENT, RARE, FIRST_VALUE = 0, 1, 2
 """Codes. A value that training did not see counts as one of the rare ones."""
-MISSING = "(missing)"
 LEAST_COUNT = 3
 MOST_VALUES = 1000
 
@@ -126,7 +125,7 @@ class Vocabulary:
             int(offset) + code: item
             for attribute, offset in zip(self.attributes, self.offsets, strict=True)
             for code, item in (
-                (ABSENT, f"{attribute.name}={MISSING}"),
+                (ABSENT, missing_item(attribute.name)),
                 *enumerate(attribute.items(), FIRST_VALUE),
             )
         }

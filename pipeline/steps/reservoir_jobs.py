@@ -16,11 +16,14 @@ from pipeline.settings.goals import CLICK
 
 def fill(job: Job) -> None:
     """Outcomes are sampled first, so that only the drawn ones are joined to their attributes."""
-    read_landings = partial(read_coded, job.files("landings")[0], **job.shard.bounds)
-    starts = read_landings((KEY, "started_at"))
+    first, last = job.shard.bounds.values()
+    read_landings = partial(
+        read_coded, job.files("landings")[0], first_visitor=first, last_visitor=last
+    )
+    starts = read_landings(columns=(KEY, "started_at"))
     # Of the newest landings only the positives have a label yet, and would tilt the models.
     is_new = pc.greater_equal(starts["started_at"].cast("int64"), job.facts["settled_before"])
-    outcomes = of_visitors(read_outcomes(job), **job.shard.bounds)
+    outcomes = of_visitors(read_outcomes(job), first, last)
     outcomes = outcomes.filter(pc.invert(pc.is_in(outcomes[KEY], starts[KEY].filter(is_new))))
     drawn = reservoir(outcomes, job.facts["reservoir_size"], job.settings.seed)
     landings = read_landings(sessions_of=drawn).drop_columns(["day", "clicked"])

@@ -6,7 +6,7 @@ with drawn_actions as (
         first_value(concat(actions.host, actions.page)) over visit as entry
     from actions
     inner join drawn using (session_id)
-    where actions.step between 1 and $most_actions and actions.kind != 'request'
+    where actions.step >= 1 and actions.kind != 'request'
     window visit as (partition by session_id order by actions.step)
 ),
 
@@ -22,6 +22,7 @@ limited as (
             and concat(host, page) != entry
         ) over visit as click_step
     from drawn_actions
+    where step <= $most_actions
     window visit as (partition by session_id)
 )
 
@@ -29,7 +30,7 @@ select
     session_id,
     epoch(occurred_at - started_at) as seconds,
     page_group(page, host) as page,
-    name as event
+    name as event_name
 from limited
 where step = 1 or coalesce(step < coalesce(reached_step, click_step), true)
 order by session_id, step;

@@ -154,6 +154,22 @@ def test_models_survive_json():
         assert probabilities(loaded.models[name], day) == approx(probabilities(model, day), 0.01)
 
 
+def test_models_stored_in_format_1_still_score_and_name_their_findings():
+    stored = {
+        "day": "2026-03-02",
+        "shortage": None,
+        "vocabularies": [[["device", ["phone", "desktop"], None]]],
+        "findings": {"clickers": [[2]], "leavers": []},
+        "models": {
+            "champion": {"vocabulary": 0, "click_rate": 0.5, "bias": 0, "patterns": []}
+            | {"tables": [[[0], [0, 0, np.log(3), 0]]]}
+        },
+    }
+    loaded = DayModels.from_json(stored)
+    assert loaded.findings == {"clickers": [["device=phone"]], "leavers": []}
+    assert RowScorer(loaded.models["champion"]).probability({"device": "phone"}) == approx(0.75)
+
+
 def test_one_row_scores_as_a_batch_does():
     day = landings(6000, by_conjunction)
     sizes = np.where(day["a_device"].to_numpy() == "phone", "3", day["a_network"].to_numpy())

@@ -20,6 +20,12 @@ from tests.models.simulated import SETTINGS, champion_of, landings, window_of
 FUNNEL = {"/": None, "/mugs": 0.5, "/basket": 0.6}
 
 
+def action_row(session, action):
+    return dict(
+        zip(("session_id", "seconds", "page", "event_name"), (session, *action), strict=True)
+    )
+
+
 def test_the_attributes_of_a_visit():
     actions = [Action(0, "/"), Action(8, "/shop/mugs"), Action(9, None, "add"), Action(30, "/")]
     assert visit_attributes(actions) == {
@@ -82,7 +88,7 @@ def test_training_sees_what_serving_computes():
         Action(7 * n, f"/{random.integers(5)}/a", random.choice([None, None, "add", "play"]))
         for n in range(1, 120)
     ]
-    moments = moments_of(pa.Table.from_pylist([{"session_id": 3} | a._asdict() for a in actions]))
+    moments = moments_of(pa.Table.from_pylist([action_row(3, a) for a in actions]))
     assert 15 < len(moments) < 40
     for row in with_marks(moments, visit_attributes(actions)).to_pylist():
         found = {name[2:]: text for name, text in row.items() if name[:2] == "a_" and text}
@@ -98,7 +104,7 @@ def funnel_day(seed):
         *day.select(["session_id", "a_device"]).to_pydict().values(), strict=True
     ):
         for step, (page, chance) in enumerate(FUNNEL.items()):
-            rows.append({"session_id": session} | Action(10.0 * step, page)._asdict())
+            rows.append(action_row(session, Action(10.0 * step, page)))
             if not (goes_on := random.random() < (chance or (0.1 if device == "phone" else 0.4))):
                 break
         reached.append(goes_on)
@@ -110,6 +116,11 @@ def funnel_day(seed):
 def test_the_visit_model_recovers_the_true_chance_at_each_depth_from_a_sample():
     days, actions = zip(*map(funnel_day, range(4)), strict=True)
     whole = window_of(*days)
+    first = whole.reservoirs[whole.days[0]]["session_id"][0].as_py()
+    private = pa.Table.from_pylist(
+        [action_row(first, Action(30 + n, "/reset/secret")) for n in range(6)], actions[0].schema
+    )
+    actions = [pa.concat_tables([actions[0], private]).sort_by("session_id"), *actions[1:]]
     moments = {
         day: moments_of(among(taken, merge_shards([rows], 2000)))
         for (day, rows), taken in zip(whole.reservoirs.items(), actions, strict=True)
@@ -117,6 +128,8 @@ def test_the_visit_model_recovers_the_true_chance_at_each_depth_from_a_sample():
     past, today = window_of(*days[:3]), whole.days[-1]
     champion = champion_of(past)
     model = visit_model.train(past, moments.__getitem__, champion).model
+    assert "secret" in str(moments[whole.days[0]].to_pydict())
+    assert "secret" not in str(model.vocabulary.to_json())
     scorer, visit = RowScorer(model), [Action(10 * n, page) for n, page in enumerate(FUNNEL)]
     for device in ("phone", "desktop"):
         chances = [
