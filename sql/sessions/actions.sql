@@ -15,4 +15,5 @@ select
     timeline.value
 from timeline
 inner join sessions using (session_id)
-where sessions.bot_reason is null;
+where sessions.bot_reason is null
+order by timeline.visitor_id, session_id, step;
