@@ -24,7 +24,7 @@ from pipeline.models.names import STORED
 from pipeline.models.samples import as_text, class_weights
 from pipeline.models.stored import DayModels
 from pipeline.models.visit_model import MOST_MARKS
-from pipeline.models.visit_samples import commonest_marks, with_marks
+from pipeline.models.visit_samples import telling_marks, with_marks
 from pipeline.runs.opening import open_project
 from pipeline.runs.running import run_steps
 from pipeline.steps.registry import plan
@@ -72,7 +72,11 @@ class Goal:
         tables, model = [], None
         files = {day: self._file("visit_moments", day) for day in self.days}
         moments = {day: pq.ParquetFile(file).read() for day, file in files.items()}
-        marks = commonest_marks(pa.concat_tables(moments.values()), MOST_MARKS)
+        # Chosen with the labels of all days, which can only help the rival.
+        every = pa.concat_tables(
+            joined(moments[day], self._read("outcomes", day)) for day in moments
+        ).combine_chunks()
+        marks = telling_marks(every, every["reached"].to_numpy(), MOST_MARKS)
         for day in self._planner.calendar.days:
             if day in moments:
                 visits = among(self._read("reservoirs", day), moments[day])

@@ -17,7 +17,7 @@ from pipeline.models.metrics import Evaluation
 from pipeline.models.model import Model, probabilities_of
 from pipeline.models.samples import Window, class_weights
 from pipeline.models.training import Trained
-from pipeline.models.visit_samples import DEPTHS, FIRST_STEPS, commonest_marks, with_marks
+from pipeline.models.visit_samples import DEPTHS, FIRST_STEPS, telling_marks, with_marks
 from pipeline.models.vocabulary import Vocabulary
 
 MOST_VISITS_PER_CLASS = 20_000
@@ -40,7 +40,7 @@ def train(history: Window, read_moments: Callable[[date], pa.Table], champion: M
         )
         return Trained(None, window, shortage=shortage)
 
-    rows = with_marks(moments, commonest_marks(moments, MOST_MARKS))
+    rows = with_marks(moments, telling_marks(moments, visits.labels[places], MOST_MARKS))
     rows = rows.append_column("visitor_id", visits.rows["visitor_id"].take(places))
     vocabulary = Vocabulary.learn(rows, attributes_among(rows.column_names), {})
     at_landing = logit(champion.probabilities(visits.rows))[places]
@@ -50,7 +50,7 @@ def train(history: Window, read_moments: Callable[[date], pa.Table], champion: M
         visits.labels[places],
         offsets=at_landing + window.sampling_offsets(visits)[places],
         days_old=window.days_old(visits)[places],
-        weights=np.minimum(1, FIRST_STEPS / rows["step"].to_numpy()),
+        weights=np.minimum(1, FIRST_STEPS / rows["step"].to_numpy()) ** 0.5,
         class_weights=visits.class_weights[places],
         cross_rounds=1,
         covariate=at_landing,

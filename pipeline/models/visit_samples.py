@@ -48,10 +48,15 @@ def _moments(session: int, actions: Iterable[tuple[Any, ...]]) -> Iterator[tuple
             yield session, step, depth, *visit.position().values(), *marks
 
 
-def commonest_marks(moments: pa.Table, count: int) -> list[str]:
-    found = pc.value_counts(pc.list_flatten(moments["marks"])).to_pylist()
-    found.sort(key=lambda one: (-one["counts"], one["values"]))
-    return [one["values"] for one in found[:count]]
+def telling_marks(moments: pa.Table, labels: np.ndarray, count: int) -> list[str]:
+    """Those that go most with the label, or against it, by chi-square."""
+    marks = as_coded(pc.list_flatten(moments["marks"]))
+    rows, codes = pc.list_parent_indices(moments["marks"]).to_numpy(), codes_of(marks)
+    totals = np.bincount(codes)
+    excess = np.bincount(codes, labels[rows]) - labels.mean() * totals
+    scores = excess**2 / (totals * (len(labels) - totals + 1))
+    ranked = sorted(zip((-scores).tolist(), marks.dictionary.to_pylist(), strict=True))
+    return [mark for _, mark in ranked[:count]]
 
 
 def with_marks(moments: pa.Table, names: Iterable[str]) -> pa.Table:
