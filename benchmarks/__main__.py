@@ -23,6 +23,7 @@ def topics(given: argparse.Namespace) -> dict[str, list[str | Path]]:
         "limits": [logs],
         "findings": [data],
         "cleaning": [],
+        "serving": peers,
         "airflow_backfill": [data],
         "airflow_shards": [min(logs.glob("*.log"))],
     }

@@ -41,6 +41,7 @@ SHOWN = ("click_models.json", "next_page_models", "day_summary.json", *OUTPUTS["
 RENAMED = {
     "checks_models": "checks_train_models",
     "checks_evaluation": "checks_evaluate_models",
+    "checks_report": "checks_findings",
     "day_summary.json": "totals.json",
 }
 NO_DAY = "__HIVE_DEFAULT_PARTITION__"

@@ -100,6 +100,7 @@ class Work:
         """The run of a later DAG that has work to do and is not under way."""
         later, planner = STAGES[STAGES.index(stage) + 1 :], self._planner()
         due = planner.due(self._days(planner), later)
+        due = [task for task in due if GRAPH.steps[task.step].stage in later]
         # A failure alone starts a run again only from its own day's.
         due = [task for task in due if planner.state(task) == "due" or self._retries(planner, task)]
         stages = {GRAPH.steps[task.step].stage for task in due}

@@ -19,7 +19,8 @@ timed as (
             case known_by
                 when 'visitor' then hash(visitor)
                 when 'address' then hash(coalesce(address_id, visitor))
-                else hash(user_agent)
+                -- Without an agent, time and page alone would fuse strangers.
+                else hash(coalesce(user_agent, address_id::varchar, visitor::varchar))
             end
         ) as moment_id
     from named

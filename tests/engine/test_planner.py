@@ -7,7 +7,7 @@ import pytest
 
 from pipeline.engine.building import open_builder
 from pipeline.engine.settled import QuickPlanner
-from pipeline.engine.step import LOOK_AHEAD, Calendar, Task, start_microsecond
+from pipeline.engine.step import LOOK_AHEAD, Task, start_microsecond
 from pipeline.runs.running import run_steps
 from pipeline.steps import registry
 from pipeline.steps.registry import plan
@@ -80,8 +80,11 @@ def test_no_step_looks_further_ahead_than_is_trusted(site):
     site.configure("[sessions]\ngap_minutes = 720")
     settings, days = site.project.settings, [day(number) for number in range(1, 31)]
     last_seen = day(10) + LOOK_AHEAD
-    so_far = Calendar(days[: last_seen.day], start_microsecond(last_seen, settings))
-    later = Calendar(days, start_microsecond(day(30), settings))
+    empty = plan(site.project).calendar
+    so_far, later = (
+        replace(empty, days=days[: last.day], newest_microsecond=start_microsecond(last, settings))
+        for last in (last_seen, day(30))
+    )
     for step in registry.STEPS:
         goal = ["click"] * step.per_goal
         if step.occurs(later, day(9)):

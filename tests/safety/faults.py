@@ -28,7 +28,7 @@ class Saboteur:
 
     def reach(self, operation, key):
         if self.fault is None:
-            name = operation, re.sub("[0-9a-f]{32}", "*", key)
+            name = operation, re.sub("[0-9a-f]{16,}", "*", key)
             self._visits[name] += 1
             self.points.append((*name, self._visits[name]))
             self.fault = self.fault_at(self.points[-1])

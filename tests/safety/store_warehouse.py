@@ -38,7 +38,8 @@ def main():
         counts = {name: site.value(f"select count(*) from {name}") for name in table_names()}
 
         target = Path(folder, "copy")
-        local = shutil.ignore_patterns(".locks", ".scratch", "logs", "catalog.duckdb")
+        local = shutil.ignore_patterns(".locks", ".scratch", "catalog.duckdb")
+        shutil.rmtree(site.logs)
         shutil.copytree(site.folder, target, ignore=local)
         (target / "rows.json").write_text(json.dumps(counts, indent=1) + "\n")
         shutil.make_archive(str(STORED / f"format-{FORMAT_VERSION}"), "zip", target)

@@ -75,7 +75,7 @@ def test_any_history_ends_in_a_clean_build(two_days, tmp_path):
         @rule(address=ADDRESSES, fault=FAULTS)
         def somebody_is_erased(self, address, fault):
             points = attempt(self.site, ["erase", "--ip", address, "--yes"], strike(fault)).points
-            assert points[0][1].startswith("erasures/")
+            assert address in self.erased or points[0][1] == "tombstones.json"
             if fault[0] > 0:
                 self.erased.add(address)
 

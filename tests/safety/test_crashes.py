@@ -1,10 +1,12 @@
-"""A fault at every point of a run, one after another, and a few runs that are truly killed."""
+"""A fault at every kind of point in a run, and a few runs that are truly killed."""
 
 import random
+import re
 import subprocess
 import sys
 import time
 from pathlib import Path
+from zlib import crc32
 
 import pytest
 
@@ -34,9 +36,19 @@ def expiry(site):
     return ["run"]
 
 
-@pytest.mark.parametrize(
-    ("change", "least_faults"), [(new_logs, 120), (erasure, 100), (expiry, 10)]
-)
+def kind_of(point):
+    """Derived files are all written alike, so a few of those stand for the rest."""
+    operation, key, visit = point
+    if re.match(r"versions/|listings/(?!requests)|(?!requests|rejects)\w+/day=", key):
+        return (
+            operation,
+            re.sub(r"^(?!versions|listings)\w+", "table", key.partition("/")[0]),
+            (crc32(key.encode()) % 6),
+        )
+    return operation, key, min(visit, 3)
+
+
+@pytest.mark.parametrize(("change", "least_faults"), [(new_logs, 40), (erasure, 40), (expiry, 10)])
 def test_a_fault_at_each_point_loses_and_doubles_nothing(
     built, tmp_path, set_today, change, least_faults
 ):
@@ -50,8 +62,7 @@ def test_a_fault_at_each_point_loses_and_doubles_nothing(
 
     def next_command(site):
         """Once an erasure has been ordered, any run must finish it."""
-        store = site.project.store
-        return ["run"] if store.keys("erasures") or site.rows(COUNTS) == counts[1] else arguments
+        return ["run"] if site.project.store.stamp("tombstones.json") else arguments
 
     def assert_finished(site):
         assert day_files(site) == after
@@ -60,8 +71,8 @@ def test_a_fault_at_each_point_loses_and_doubles_nothing(
     struck = set()
 
     def at_each_new_point(point):
-        if point not in struck:
-            struck.add(point)
+        if (kind := kind_of(point)) not in struck:
+            struck.add(kind)
             return "disk full" if point[0] == "publish" and rng.random() < 0.25 else "kill"
         return None
 

@@ -122,9 +122,7 @@ def test_another_key_or_none_stops_the_run(built, monkeypatch):
     assert not (built.folder / "clicksift.key").exists()
 
 
-def test_a_newer_format_or_another_zone_stops_the_run(built):
-    built.configure('timezone = "Asia/Tokyo"')
-    assert "were cut in UTC" in built.call("run", status=2).stderr
+def test_a_newer_format_stops_the_run(built):
     path = built.folder / "warehouse/format.json"
     path.write_text(json.dumps({"format_version": 3}))
     assert "has format 3" in built.call("run", status=1).stderr

@@ -22,7 +22,7 @@ def plant(site):
     site.write(
         "b.csv",
         "time,visitor,session,cookie,ip,email,url\n",
-        f"2026-03-10 10:00:00,zq9n,zq9o,zq9p,{ADDRESS},zq9q@example.org,/?key=zq9r\n",
+        f"2026-03-10 10:00:01,zq9n,zq9o,zq9p,{ADDRESS},zq9q@example.org,/?key=zq9r\n",
         f"zq9s,zq9n,zq9o,zq9p,{ADDRESS},,/\n",
     )
     site.write(
