@@ -1,6 +1,6 @@
 """Each goal's models on real sites beside a tuned LightGBM, by rolling origin.
 
-python -m benchmarks.click DATA_DIR --peers PYTHON [--only SITE] [--keep DIR]
+python -m benchmarks.click DATA_DIR [--peers PYTHON] [--only SITE] [--keep DIR]
 """
 
 import argparse
@@ -105,24 +105,26 @@ def _frame(tables: list[pa.Table]) -> pd.DataFrame:
     return pa.concat_tables(tables, promote_options="default").to_pandas()
 
 
-def compared(cases: pd.DataFrame, python: str) -> list[str]:
-    """By scikit-learn, on the cases that both have scored."""
-    with tempfile.TemporaryDirectory() as scratch:
-        source, output = Path(scratch, "cases.parquet"), Path(scratch, "rival.parquet")
-        cases.to_parquet(source)
-        subprocess.run([python, "-m", "benchmarks.click_peer", source, output], check=True)
-        cases = cases.dropna(subset="probability").merge(pd.read_parquet(output), on="session_id")
+def compared(cases: pd.DataFrame, python: str | None) -> list[str]:
+    """By scikit-learn, on the cases that both have scored. Without `python` there is no rival."""
+    if python:
+        with tempfile.TemporaryDirectory() as scratch:
+            source, output = Path(scratch, "cases.parquet"), Path(scratch, "rival.parquet")
+            cases.to_parquet(source)
+            subprocess.run([python, "-m", "benchmarks.click_peer", source, output], check=True)
+            cases = cases.merge(pd.read_parquet(output), on="session_id")
+    cases = cases.dropna(subset="probability")
     labels, weights = cases["reached"].astype(bool), cases["weight"]
     aucs, losses = (
         [
-            f"{measure(labels, cases[name], sample_weight=weights):.4f}"
+            f"{measure(labels, cases[name], sample_weight=weights):.4f}" if name in cases else ""
             for name in ("probability", "rival")
         ]
         for measure in (roc_auc_score, log_loss)
     )
     ratio = weights @ cases["probability"] / (weights @ labels)
     sizes = (f"{size:,.0f}" for size in (weights.sum(), weights @ labels))
-    return [*sizes, *aucs, lead(cases), *losses, f"{ratio:.3f}"]
+    return [*sizes, *aucs, lead(cases) if python else "", *losses, f"{ratio:.3f}"]
 
 
 def lead(cases: pd.DataFrame) -> str:
@@ -165,7 +167,7 @@ def site_rows(site: str, folder: Path, options: argparse.Namespace) -> Iterator[
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder that holds shop/ and blog/")
-    parser.add_argument("--peers", required=True, help="a Python with lightgbm, pandas and pyarrow")
+    parser.add_argument("--peers", help="a Python with lightgbm, pandas and pyarrow")
     parser.add_argument("--only", choices=SITES, action="append", help="default: all")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the projects here")
     options = parser.parse_args()
