@@ -6,6 +6,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from datetime import date
 from pathlib import Path
+from threading import Lock
 from typing import Literal
 
 import pyarrow.parquet as pq
@@ -20,7 +21,7 @@ from pipeline.engine.step import Shard, Task
 from pipeline.errors import DataError
 from pipeline.tuning import release_freed_memory
 from pipeline.warehouse.contracts import contract, table_names
-from pipeline.warehouse.database import open_database
+from pipeline.warehouse.database import FOR_FEW_ROWS, open_database
 from pipeline.warehouse.layout import CHECKS, RECORD_TABLES, Output, new_version_key
 from pipeline.warehouse.ledger import Part, checked_part
 from pipeline.warehouse.macros import define_macros
@@ -31,24 +32,22 @@ from pipeline.warehouse.storage import digest_of
 Outcome = Literal["built", "fresh", "superseded"]
 """Superseded: the inputs changed meanwhile, so nothing was published. Plan again."""
 Files = dict[str, dict[date, list[Path]]]
+SMALL_INPUT_BYTES = 2 * 10**6
 
 
 @contextmanager
 def open_builder(project: Project) -> Iterator["Builder"]:
-    with (
-        # A sum split over threads depends on their number in its last digits.
-        threadpool_limits(1, "blas"),
-        project.store.scratch() as spill_folder,
-        open_database(project.settings, spill_folder) as database,
-    ):
-        define_macros(database, project.settings)
-        yield Builder(project, database)
+    # A sum split over threads depends on their number in its last digits.
+    with threadpool_limits(1, "blas"), ExitStack() as resources:
+        yield Builder(project, resources)
 
 
 class Builder:
-    def __init__(self, project: Project, database: DuckDBPyConnection) -> None:
+    def __init__(self, project: Project, resources: ExitStack) -> None:
         self.project = project
-        self._database = database
+        self._resources = resources
+        self._databases: dict[bool, DuckDBPyConnection] = {}
+        self._opening = Lock()
 
     def build(self, planner: Planner, task: Task) -> Outcome:
         """The whole task, but for the shards that are stored already."""
@@ -133,7 +132,9 @@ class Builder:
                 if found := self._fetch(planner, output, day):
                     files[day] = files.get(day, []) + found
                     by_goal[str(output)][day] = found
-        with self._database.cursor() as connection:
+        paths = (path for files in by_goal.values() for own in files.values() for path in own)
+        is_small = sum(path.stat().st_size for path in paths) <= SMALL_INPUT_BYTES
+        with self._connect(is_small) as connection:
             connection.execute("set enable_progress_bar = false")
             yield Job(
                 project=self.project,
@@ -147,6 +148,18 @@ class Builder:
                 sql_folders=planner.graph.steps[task.step].sql,
             )
         release_freed_memory(self.project.settings.memory)
+
+    def _connect(self, is_small: bool) -> DuckDBPyConnection:
+        """Small and large jobs have a database each, since its settings hold for all its users."""
+        settings, enter = self.project.settings, self._resources.enter_context
+        with self._opening:
+            if is_small not in self._databases:
+                database = enter(open_database(settings, enter(self.project.store.scratch())))
+                if is_small:
+                    database.execute(FOR_FEW_ROWS)
+                define_macros(database, settings)
+                self._databases[is_small] = database
+            return self._databases[is_small].cursor()
 
     def _fetch(self, planner: Planner, output: Output, day: date) -> list[Path]:
         if output.name in RECORD_TABLES:

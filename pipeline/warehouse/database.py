@@ -18,6 +18,14 @@ if TYPE_CHECKING:
 
 # The rest is for Python, its libraries and the frames that steps hold.
 DUCKDB_SHARE_OF_MEMORY = 0.5
+# On few rows, waking other threads and these passes of the optimizer cost more than they save.
+FOR_FEW_ROWS = """
+    set global threads = 1;
+    set global async_threads = 0;
+    set global parquet_metadata_cache = true;
+    set global disabled_optimizers = 'statistics_propagation, compressed_materialization,
+        common_subplan, join_filter_pushdown, late_materialization, column_lifetime'
+"""
 
 
 def literal(value: str | Sequence[str]) -> str:

@@ -18,6 +18,9 @@ from pipeline.errors import UsageError
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
+LOCK_POLL_SECONDS = 0.003
+"""About as long as it takes to publish a task."""
+
 
 class Stamp(NamedTuple):
     """Changes whenever the object does, and is cheap to get."""
@@ -202,7 +205,7 @@ class FolderStore(Store):
                 (self.local / parent).rmdir()
 
     def lock(self, name: str = "publish") -> AbstractContextManager[object]:
-        return FileLock(self.local / ".locks" / name)
+        return FileLock(self.local / ".locks" / name, poll_interval=LOCK_POLL_SECONDS)
 
 
 def _hidden_key(key: str) -> str:
