@@ -1,33 +1,67 @@
 """Writing Arrow tables as Parquet, spending time only on what compresses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 ROW_GROUP_ROWS = 245_760
-LARGEST_DICTIONARY = 50_000
 LARGE_PAGES = {"write_batch_size": 1 << 15, "max_rows_per_page": ROW_GROUP_ROWS}
 # Pseudonyms and probabilities look random, and instants nearly so.
 INCOMPRESSIBLE = (pa.types.is_int64, pa.types.is_uint64, pa.types.is_timestamp, pa.types.is_float64)
 
 
 def write_parquet(table: pa.Table, path: Path) -> None:
-    table = pa.table([_storable(column) for column in table.columns], table.column_names)
-    with _writer(path, table.schema) as writer:
-        writer.write_table(table, ROW_GROUP_ROWS)
+    _write([table], path)
 
 
 def concatenate_parquet(pieces: Sequence[Path], path: Path) -> None:
-    """The pieces have the same columns. Only one row group is in memory at a time."""
+    """The pieces have the same columns. Only a row group or two are in memory at a time."""
     schema = pq.read_schema(pieces[0])
     texts = [_leaf(f) for f in schema if pa.string() in (f.type, getattr(f.type, "value_type", 0))]
     readers = [pq.ParquetFile(piece, read_dictionary=texts) for piece in pieces]
-    with _writer(path, readers[0].schema_arrow) as writer:
-        for reader in readers:
-            for group in range(reader.num_row_groups):
-                writer.write_table(reader.read_row_group(group))
+    _write((r.read_row_group(group) for r in readers for group in range(r.num_row_groups)), path)
+
+
+def _write(tables: Iterable[pa.Table], path: Path) -> None:
+    """The same rows give the same bytes, however they were cut or coded."""
+    groups = (
+        pa.table([_coded_afresh(_whole(column)) for column in rows.columns], rows.column_names)
+        for rows in _row_groups(iter(tables))
+    )
+    first = next(groups)
+    with _writer(path, first.schema) as writer:
+        for group in chain([first], groups):
+            writer.write_table(group)
+
+
+def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
+    first = next(tables)
+    waiting = first.slice(0, 0)
+    for table in chain([first], tables):
+        waiting = pa.concat_tables([waiting, table])
+        while waiting.num_rows > ROW_GROUP_ROWS:
+            yield waiting.slice(0, ROW_GROUP_ROWS)
+            waiting = waiting.slice(ROW_GROUP_ROWS)
+    yield waiting
+
+
+def _whole(column: pa.ChunkedArray) -> pa.Array:
+    return pa.concat_arrays([c for c in column.chunks if len(c)] or [pa.array([], column.type)])
+
+
+def _coded_afresh(values: pa.Array) -> pa.Array:
+    """Parquet stores a dictionary as it is given: this one has the texts in use, as they come."""
+    if pa.types.is_list(values.type):
+        items = _coded_afresh(values.values)
+        return pa.ListArray.from_arrays(values.offsets, items, mask=values.is_null())
+    if pa.types.is_dictionary(values.type):
+        codes = values.indices.dictionary_encode()
+        texts = values.dictionary.take(codes.dictionary)
+        return pa.DictionaryArray.from_arrays(codes.indices, texts, safe=False)
+    return values.dictionary_encode() if values.type == pa.string() else values
 
 
 def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
@@ -47,16 +81,6 @@ def _writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 def _leaf(field: pa.Field) -> str:
     return f"{field.name}.list.element" if pa.types.is_list(field.type) else field.name
-
-
-def _storable(column: pa.ChunkedArray) -> pa.ChunkedArray:
-    """Coded text is written fastest as it is, but each row group repeats the whole dictionary."""
-    is_list = pa.types.is_list(column.type)
-    chunks = [chunk.values if is_list else chunk for chunk in column.chunks]
-    coded = (chunk for chunk in chunks if isinstance(chunk, pa.DictionaryArray))
-    if all(len(chunk.dictionary) <= LARGEST_DICTIONARY for chunk in coded):
-        return column
-    return column.cast(pa.list_(pa.large_string()) if is_list else pa.large_string())
 
 
 def is_coded_text(kind: pa.DataType) -> bool:
