@@ -54,11 +54,14 @@ def build_shard(job: "Job") -> None:
     rules = {"day": day, "by_behaviour": settings.bots.by_behaviour, **span, **job.facts}
     sessions = _coded(job.select("sessions/sessions", **rules))
 
-    with job.lending(sessions=sessions.select(["session_id", "entry_turn", "bot_reason"])):
-        job.write("actions", job.select("sessions/actions"))
-    job.connection.execute("drop table timeline; drop table later_views")
+    job.connection.execute("drop table later_views")
     order = [(key, "ascending") for key in ("visitor_id", "started_at", "session_id")]
     job.write("sessions", sessions.drop_columns("entry_turn").sort_by(order))
+
+    # The other columns make room for sorting the actions.
+    sessions = sessions.select(["session_id", "entry_turn", "bot_reason"])
+    with job.lending(sessions=sessions):
+        job.write("actions", job.select("sessions/actions"))
 
 
 def _coded(rows: "pa.Table") -> "pa.Table":

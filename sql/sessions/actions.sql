@@ -3,12 +3,12 @@ select
     session_id,
     timeline.visitor_id,
     timeline.occurred_at,
-    timeline.turn - sessions.entry_turn + 1 as step,
+    (timeline.turn - sessions.entry_turn + 1)::integer as step,
     case
         when timeline.is_pageview then 'pageview'
         when timeline.is_event then 'event'
         else 'request'
-    end as kind,
+    end::enum('pageview', 'event', 'request') as kind,
     timeline.host,
     timeline.page,
     timeline.name,

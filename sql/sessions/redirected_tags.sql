@@ -10,7 +10,8 @@ with redirects as (
         click_tag
     from requests
     where
-        status in (301, 302, 303, 307, 308)
+        -- A range lets the scan skip rows, which a list does not.
+        status between 301 and 308 and status not in (304, 305, 306)
         and coalesce(campaign_source, campaign_medium, campaign_name, click_tag) is not null
 )
 

@@ -1,7 +1,20 @@
 -- One row per session that starts on the day. Events with no page view around them make none.
-with entries as (
-    select * from timeline
-    where is_entry and epoch_us(occurred_at) between $day_start and $day_end - 1
+with entries as materialized (
+    select
+        timeline.session_id,
+        timeline.turn,
+        timeline.occurred_at,
+        timeline.page,
+        hits.* exclude (occurred_at, page)
+    from hits
+    inner join timeline
+        on
+            hits.visitor_id = timeline.visitor_id
+            and hit_key(hits.occurred_at, hits.position, hits.stretch_id) = timeline.hit_key
+    where
+        hits.day = $day
+        and timeline.is_entry
+        and epoch_us(timeline.occurred_at) between $day_start and $day_end - 1
 ),
 
 session_events as (
@@ -23,33 +36,30 @@ select
     coalesce(later.ended_at, entries.occurred_at) as ended_at,
     greatest(entries.occurred_at, later.ended_at, session_events.last_event_at) as active_until,
     coalesce(later.view_count, 0) + 1 as pageview_count,
-    case
-        when later.view_count is null then [entries.page]
-        when later.view_count < 1000 then [entries.page] || later.pages
-        else [entries.page] || later.pages[:999]
-    end as pages,
+    list_prepend(entries.page, later.pages) as pages,
     entries.host,
     entries.page as entry_page,
-    coalesce(later.pages[-1], entries.page) as exit_page,
+    coalesce(later.exit_page, entries.page) as exit_page,
     session_events.events,
     session_events.order_value,
-    hits.source,
-    hits.address_id,
-    hits.network,
-    hits.referrer,
-    hits.user_agent,
-    hits.properties,
-    coalesce(hits.campaign_source, tags.campaign_source) as campaign_source,
-    coalesce(hits.campaign_medium, tags.campaign_medium) as campaign_medium,
-    coalesce(hits.campaign_name, tags.campaign_name) as campaign_name,
-    coalesce(hits.click_tag, tags.click_tag) as click_tag,
-    coalesce(hits.is_anonymous, false) as is_anonymous,
+    entries.source,
+    entries.address_id,
+    entries.network,
+    entries.referrer,
+    entries.user_agent,
+    entries.properties,
+    coalesce(entries.campaign_source, tags.campaign_source) as campaign_source,
+    coalesce(entries.campaign_medium, tags.campaign_medium) as campaign_medium,
+    coalesce(entries.campaign_name, tags.campaign_name) as campaign_name,
+    coalesce(entries.click_tag, tags.click_tag) as click_tag,
+    coalesce(entries.is_anonymous, false) as is_anonymous,
     coalesce(is_landing_page(entries.page, entries.host), false) as is_landing,
     case
-        when hits.is_anonymous then null
+        when entries.is_anonymous then null
+        when later.lowest_goal_page != later.highest_goal_page then true
         when
-            later.lowest_goal_page != concat(entries.host, entries.page)
-            or later.highest_goal_page != concat(entries.host, entries.page)
+            later.lowest_goal_page is not null
+            and later.lowest_goal_page != concat(entries.host, entries.page)
             then true
         when epoch_us(active_until) + $gap < $newest_microsecond then false
     end as clicked,
@@ -62,21 +72,16 @@ select
         when pageview_count > 500 or epoch_us(later.ended_at) - epoch_us(started_at) > 12 * 3600e6
             then 'endless'
         when
-            habits.logs_assets and hits.status is not null
+            habits.logs_assets and entries.status is not null
             and entries.visitor_id in (select bare.visitor_id from assetless_visitors as bare)
             then 'no assets'
     end as bot_reason
 from entries
-inner join hits
-    on
-        entries.visitor_id = hits.visitor_id
-        and entries.hit_key = hit_key(hits.occurred_at, hits.position, hits.stretch_id)
-        and hits.day = $day
 left join later_views as later on entries.session_id = later.session_id
 left join session_events on entries.session_id = session_events.session_id
 left join redirected_tags as tags on entries.session_id = tags.session_id
 left join suspects on entries.visitor_id = suspects.visitor_id
 left join site_habits as habits
     on
-        hits.source is not distinct from habits.source
-        and hits.host is not distinct from habits.host;
+        entries.source is not distinct from habits.source
+        and entries.host is not distinct from habits.host;

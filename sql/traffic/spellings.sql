@@ -1,5 +1,14 @@
 -- One row per path that its site also serves in other letter case, with the commonest spelling.
-with counted as (
+with pages as (select distinct page from requests),
+
+variants as (
+    select unnest(list(page)) as page
+    from pages
+    group by lower(page)
+    having count(*) > 1
+),
+
+counted as (
     select
         source,
         host,
@@ -7,10 +16,11 @@ with counted as (
         count(*) filter (coalesce(status, 200) in (200, 304)) as served,
         count(*) filter (status = 404) as missing
     from requests
+    where page in (select variants.page from variants)
     group by source, host, page
 ),
 
-folded as (
+folded as materialized (
     select
         source,
         host,
