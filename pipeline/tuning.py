@@ -10,6 +10,8 @@ import gc
 import os
 import sys
 from functools import cache
+from importlib import import_module
+from threading import Lock
 
 # glibc's M_TRIM_THRESHOLD, M_MMAP_MAX and M_ARENA_MAX: one heap, which NumPy and Arrow share.
 HEAP_OPTIONS = {-1: 2**31 - 1, -4: 0, -8: 1}
@@ -21,10 +23,13 @@ ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
 }
 ROOMY_SHARE = 0.6
+SHARED_LIBRARIES = ("pandas", "scipy.stats", "sklearn", "jinja2", "tldextract")
+"""What several steps import, or a step and Great Expectations."""
 
 _c_library = ctypes.CDLL(None)
 _set_heap_option = getattr(_c_library, "mallopt", lambda *_: 0)
 _trim_heap = getattr(_c_library, "malloc_trim", lambda _: 0)
+_importing = Lock()
 
 
 def tune_process() -> None:
@@ -42,6 +47,13 @@ def tune_process() -> None:
 def collect_rarely() -> None:
     """Until `note_libraries_loaded`: imports make millions of objects that live on."""
     gc.set_threshold(200_000)
+
+
+def load_shared_libraries() -> None:
+    """Two threads that import the same library at once can see it half made."""
+    with _importing:
+        for name in SHARED_LIBRARIES:
+            import_module(name)
 
 
 @cache

@@ -20,6 +20,9 @@ from pipeline.tuning import collect_rarely
 if TYPE_CHECKING:
     from pipeline.warehouse.project import Project
 
+CHECKED_LOG_BYTES = 100_000
+"""Smaller logs seldom hold enough visitors for a default check, and are read in no time."""
+
 
 @click.command()
 @logs_argument
@@ -44,7 +47,7 @@ def run(
     if first and last and first > last:
         raise UsageError("--from is later than --to.")
     collect_rarely()
-    all_read = read_logs(project, logs, on_new_lines=_load_checks)
+    all_read = read_logs(project, logs, on_long_read=_load_checks)
     all_whole = _inspect_files(project, verify)
     all_built = build_days(
         project, first.date() if first else date.min, last.date() if last else date.max
@@ -111,7 +114,7 @@ def read_logs(
     project: "Project",
     logs: Sequence[str],
     repair: bool = False,
-    on_new_lines: Callable[[], None] = lambda: None,
+    on_long_read: Callable[[], None] = lambda: None,
 ) -> bool:
     """Whether every file could be read."""
     from pipeline.ingest import intake
@@ -120,7 +123,8 @@ def read_logs(
     with progress_bar() as show:
 
         def on_progress(done: int, total: int) -> None:
-            on_new_lines()
+            if total > CHECKED_LOG_BYTES:
+                on_long_read()
             show("Reading logs", done, total)
 
         read = intake.ingest(project, logs, repair=repair, on_progress=on_progress)

@@ -58,16 +58,16 @@ class Builder:
         shards = [Shard(index, count) for index in range(count)]
         stored = [stored_pieces(store, task, fingerprint, shard) for shard in shards]
         try:
-            with ExitStack() as scratch:
+            with store.scratch() as scratch:
                 pieces = []
                 for shard, keys in zip(shards, stored, strict=True):
                     if keys:
                         pieces.append({Path(key).name: store.fetch(key) for key in keys})
                         continue
-                    folder = scratch.enter_context(store.scratch())
+                    (folder := scratch / f"shard-{shard.index}").mkdir()
                     self._fill_shard(planner, task, shard, folder)
                     pieces.append({file.name: file for file in folder.iterdir()})
-                outcome = self._finish(planner, task, pieces)
+                outcome = self._finish(planner, task, pieces, scratch)
         except Exception as error:
             return self._give_up(planner, task, error)
         finally:
@@ -100,10 +100,10 @@ class Builder:
             build_shard(job)
 
     def _finish(
-        self, planner: Planner, task: Task, pieces: Sequence[Mapping[str, Path]]
+        self, planner: Planner, task: Task, pieces: Sequence[Mapping[str, Path]], folder: Path
     ) -> Outcome:
         step = planner.graph.steps[task.step]
-        with self.project.store.scratch() as folder, self._job(planner, task, folder) as job:
+        with self._job(planner, task, folder) as job:
             job.shard_pieces = {
                 name.removesuffix(".parquet"): [piece[name] for piece in pieces]
                 for name in (pieces[0] if pieces else ())
@@ -182,7 +182,7 @@ class Builder:
             current = planner.again()
             if outcome := _overtaken(current, task, fingerprint):
                 return outcome
-            with changing_receipt(store, task.day) as receipt:
+            with changing_receipt(store, task.day, job.folder) as receipt:
                 for output, file in files.items():
                     stored = current.file(output, task.day)
                     if not stored or stored.digest != file.digest:

@@ -4,25 +4,27 @@ import os
 from bisect import insort
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from datetime import date
 from graphlib import TopologicalSorter
 
 from pipeline.engine.building import Outcome, open_builder
 from pipeline.engine.planner import Planner
 from pipeline.engine.step import Task
 from pipeline.errors import DataError
-from pipeline.quality.expectations import load_great_expectations
-from pipeline.tuning import note_libraries_loaded
+from pipeline.tuning import load_shared_libraries, note_libraries_loaded
 
 # Part of each task is Python, so more threads would mostly wait for the interpreter.
 THREADS = min(4, os.cpu_count() or 1)
 MEMORY_OF_LIBRARIES = 500 * 10**6
+SMALL_DAY_REQUESTS = 100_000
 
 
 def build_tasks(
     planner: Planner, tasks: Sequence[Task], on_start: Callable[[Task], None]
 ) -> Generator[tuple[Task, Outcome | DataError], None, None]:
     """Each task with its outcome. Those that a failure blocks are left out."""
-    project, rank = planner.project, {task: number for number, task in enumerate(tasks)}
+    project = planner.project
+    rank = {task: (_turn(planner, task.day), number) for number, task in enumerate(tasks)}
     before = {task: planner.prerequisites(task) for task in tasks}
     stopped = {
         other
@@ -34,8 +36,7 @@ def build_tasks(
     ready: list[Task] = []
     running: dict[Future[Outcome], Task] = {}
     budget = project.settings.memory - MEMORY_OF_LIBRARIES
-    # Two threads that import the same libraries at once can see them half made.
-    load_great_expectations()
+    load_shared_libraries()
     note_libraries_loaded()
 
     def fits(task: Task) -> bool:
@@ -65,6 +66,14 @@ def build_tasks(
                 on_start(task)
                 # A planner remembers what it reads, so each thread needs its own.
                 running[pool.submit(builder.build, planner.again(), task)] = task
+
+
+def _turn(planner: Planner, day: date) -> date:
+    """Small days go one by one, so that one day's queries run beside another's Python.
+
+    Large days go first and step by step, or the last one's long chain would have to run alone.
+    """
+    return day if planner.request_count(day) <= SMALL_DAY_REQUESTS else date.min
 
 
 def _memory(planner: Planner, task: Task) -> int:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from pipeline.tuning import load_shared_libraries
+
 if TYPE_CHECKING:
     import pandas as pd
     from great_expectations.core import ExpectationValidationResult
@@ -60,6 +62,7 @@ def load_great_expectations() -> Any:
 @cache
 def _batch_definition() -> Any:
     os.environ["GX_ANALYTICS_ENABLED"] = "false"
+    load_shared_libraries()
     import great_expectations
     from great_expectations.data_context.types.base import ProgressBarsConfig
 

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
 from functools import lru_cache
+from pathlib import Path
 from typing import NamedTuple
 
 from pipeline.warehouse.layout import Output, receipt_key
@@ -42,14 +43,14 @@ def read_receipt(store: Survey, day: date) -> Receipt:
 
 
 @contextmanager
-def changing_receipt(store: Store, day: date) -> Iterator[Receipt]:
+def changing_receipt(store: Store, day: date, scratch: Path | None = None) -> Iterator[Receipt]:
     """Hold `store.lock()`. The write at the end is what publishes a task."""
     receipt = _decode(store.read(receipt_key(day)))
     yield receipt
     if receipt == Receipt():
         store.delete(receipt_key(day))
     else:
-        store.write(receipt_key(day), receipt.encode())
+        store.write(receipt_key(day), receipt.encode(), scratch)
 
 
 def _decode(content: bytes | None) -> Receipt:

@@ -6,7 +6,7 @@ import shutil
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -103,8 +103,9 @@ class Store(ABC):
     def survey(self) -> Survey:
         return self
 
-    def write(self, key: str, content: bytes) -> None:
-        with self.scratch() as folder:
+    def write(self, key: str, content: bytes, scratch: Path | None = None) -> None:
+        """A caller that has a scratch folder can save the making of another."""
+        with nullcontext(scratch) if scratch else self.scratch() as folder:
             (folder / "object").write_bytes(content)
             self.publish(folder / "object", key)
 
