@@ -1,6 +1,6 @@
 """Writing Arrow tables as Parquet, spending time only on what compresses."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain
 from pathlib import Path
 
@@ -13,28 +13,25 @@ LARGE_PAGES = {"write_batch_size": 1 << 15, "max_rows_per_page": ROW_GROUP_ROWS}
 INCOMPRESSIBLE = (pa.types.is_int64, pa.types.is_uint64, pa.types.is_timestamp, pa.types.is_float64)
 
 
-def write_parquet(table: pa.Table, path: Path) -> None:
-    _write([table], path)
+def write_parquet(rows: pa.Table | Iterator[pa.Table], path: Path) -> None:
+    """A table, or its parts. The same rows give the same bytes, however they are cut or coded."""
+    groups = (
+        pa.table([_coded_afresh(_whole(column)) for column in group.columns], group.column_names)
+        for group in _row_groups(iter([rows]) if isinstance(rows, pa.Table) else rows)
+    )
+    first = next(groups)
+    with _writer(path, first.schema) as writer:
+        for group in chain([first], groups):
+            writer.write_table(group)
 
 
 def concatenate_parquet(pieces: Sequence[Path], path: Path) -> None:
     """The pieces have the same columns. Only a row group or two are in memory at a time."""
     schema = pq.read_schema(pieces[0])
     texts = [_leaf(f) for f in schema if pa.string() in (f.type, getattr(f.type, "value_type", 0))]
-    readers = [pq.ParquetFile(piece, read_dictionary=texts) for piece in pieces]
-    _write((r.read_row_group(group) for r in readers for group in range(r.num_row_groups)), path)
-
-
-def _write(tables: Iterable[pa.Table], path: Path) -> None:
-    """The same rows give the same bytes, however they were cut or coded."""
-    groups = (
-        pa.table([_coded_afresh(_whole(column)) for column in rows.columns], rows.column_names)
-        for rows in _row_groups(iter(tables))
-    )
-    first = next(groups)
-    with _writer(path, first.schema) as writer:
-        for group in chain([first], groups):
-            writer.write_table(group)
+    files = [pq.ParquetFile(piece, read_dictionary=texts, pre_buffer=False) for piece in pieces]
+    groups = ((file, number) for file in files for number in range(file.num_row_groups))
+    write_parquet((file.read_row_group(n, use_threads=False) for file, n in groups), path)
 
 
 def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
