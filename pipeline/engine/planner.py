@@ -39,6 +39,7 @@ class Planner(Inventory):
         """Earlier days are known to be fresh."""
         self._states: dict[Task, State] = {}
         self._needs: dict[Task, Needs] = {}
+        self._fingerprints: dict[Task, str] = {}
 
     def again(self) -> "Planner":
         """A new look at the same warehouse."""
@@ -70,14 +71,9 @@ class Planner(Inventory):
 
     def fingerprint(self, task: Task) -> str:
         """Of the task's SQL, contracts and settings, and of its inputs as they are stored now."""
-        needs, settings = self.needs(task), self.project.settings
-        described = [task.name, str(task.day), definition_of(self.graph.steps[task.step], settings)]
-        described += [_sections(self.project)[name] for name in needs.sections]
-        described.append(json.dumps(needs.facts, sort_keys=True))
-        described.append(str(self.calendar.record.returned_days))
-        for _, output, days in self.inputs(task):
-            described += [str(output), *(f"{day} {self.digest(output, day)}" for day in days)]
-        return xxhash.xxh3_128_hexdigest("\n".join(described).encode())
+        if task not in self._fingerprints:
+            self._fingerprints[task] = self._work_out_fingerprint(task)
+        return self._fingerprints[task]
 
     def has_outputs(self, task: Task) -> bool:
         """Whether all are there, fresh or not."""
@@ -168,6 +164,17 @@ class Planner(Inventory):
         """Take note that the task has just been built, or has failed."""
         self.look_again(task.day)
         self._states.clear()
+        self._fingerprints.clear()
+
+    def _work_out_fingerprint(self, task: Task) -> str:
+        needs, settings = self.needs(task), self.project.settings
+        described = [task.name, str(task.day), definition_of(self.graph.steps[task.step], settings)]
+        described += [_sections(self.project)[name] for name in needs.sections]
+        described.append(json.dumps(needs.facts, sort_keys=True))
+        described.append(str(self.calendar.record.returned_days))
+        for _, output, days in self.inputs(task):
+            described += [str(output), *(f"{day} {self.digest(output, day)}" for day in days)]
+        return xxhash.xxh3_128_hexdigest("\n".join(described).encode())
 
     def _work_out_state(self, task: Task) -> State:
         earlier = [(other.day, self.state(other)) for other in self.prerequisites(task)]

@@ -60,7 +60,9 @@ def check_sites(
 def _run(site: Site, watches: Sequence[Watch]) -> Iterator[Check]:
     suite = [expectation_classes()[watch.expectation](**watch.arguments) for watch in watches]
     values, faults = defaultdict(list), defaultdict(list)
-    for watch, result in zip(watches, validate(site.visitors, suite), strict=True):
+    # Great Expectations hashes every column that it is given, twice.
+    rows = site.visitors[sorted({watch.arguments.get("column", "source") for watch in watches})]
+    for watch, result in zip(watches, validate(rows, suite), strict=True):
         key, observed = (watch.table, watch.promise), result.result["observed_value"]
         values[key].append(observed * site.weight if watch.expectation == ROW_COUNT else observed)
         if not result.success:
