@@ -14,6 +14,7 @@ from pipeline.ingest.cleaning.keys import NONE
 from pipeline.ingest.cleaning.queries import CAMPAIGN_TAGS
 from pipeline.ingest.cleaning.secrets import without_secrets
 from pipeline.ingest.coded import Coded
+from pipeline.ingest.formats.looks import MISPLACED
 
 LINE_MASK = 2**31 - 1
 """Format 1 kept a row's line number in the low bits of its position."""
@@ -75,9 +76,7 @@ def cleaned_html(page: str, key: bytes, kept: Collection[str] = ()) -> str:
 
 def _header(values: pl.Series) -> Coded:
     """Format 1 took cookies or addresses for it, if a log had its fields in another order."""
-    return Coded.of(values).map(
-        lambda text: pl.when(~text.str.contains(texts.MISPLACED)).then(text)
-    )
+    return Coded.of(values).map(lambda text: pl.when(~text.str.contains(MISPLACED)).then(text))
 
 
 def _query(text: str, key: bytes, kept: Collection[str]) -> str:

@@ -13,12 +13,13 @@ from typing import Any
 
 from pipeline.ingest.cleaning import keys, places, queries, texts
 from pipeline.ingest.cleaning.keys import NONE
+from pipeline.ingest.formats import looks
 from pipeline.settings.sources import Source
 
 REMEMBERED_TEXTS = 20_000
 STARTS_WITH_HOST = re.compile(texts.STARTS_WITH_HOST)
 ORIGIN = re.compile(f"{texts.SCHEME}([^/]*)")
-MISPLACED = re.compile(texts.MISPLACED)
+MISPLACED = re.compile(looks.MISPLACED)
 HASH_ROUTE = re.compile(queries.HASH_ROUTE)
 CLICK_TAG = re.compile(queries.CLICK_TAG)
 SEPARATOR = re.compile(queries.SEPARATOR)

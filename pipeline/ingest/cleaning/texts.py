@@ -28,17 +28,6 @@ AGENT_WORD = re.compile(r"(?:[^ ();,\[\]]|;(?=[\w.-]+=)){6,}")
 PRODUCT_VERSION = re.compile(r"(?:[A-Za-z][\w.-]*/|rv:)[0-9.]+")
 NAMED_CLIENT = re.compile(r"(from |[Ii][Pp][:= ] ?)[0-9]+(?:\.[0-9]+){3}")
 
-# Python and Polars read these patterns alike.
-_ADDRESS = (
-    r"(?:(?:[0-9a-fA-F:]*:)?[0-9]{1,3}(?:\.[0-9]{1,3}){3}|[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*)"
-)
-_HOP = rf"(?:{_ADDRESS}|\[{_ADDRESS}\])(?::[0-9]+)?"
-ADDRESSES = rf"(?:unknown, ?)?{_HOP}(?:, ?(?:{_HOP}|unknown))*"
-COOKIES = r"[\w.%$|\[\]-]+=(?:[^=].*)?"
-CREDENTIALS = r"(?:Bearer|Basic|Digest|Token) .+|eyJ[\w-]+\.[\w.-]+"
-MISPLACED = f"^(?:{ADDRESSES}|{COOKIES}|{CREDENTIALS})$"
-"""What is neither an agent nor a referrer, and must not be stored as one."""
-
 NOBODY = ("undefined", "unknown", "anonymous", "none", "null", "n/a", "na", "nan", "(not set)")
 """Fillers that trackers write in place of an id."""
 COOKIE_PAIR = "=[^=]"
