@@ -47,7 +47,7 @@ def compare(
             row["change"] = row["change"] and f"{row['change']:+z.1%}"
             row["causes"] = "; ".join(map(_in_brief, row["causes"]))
     print_records(rows, output_format)
-    say(f"Page: {page}")
+    say(f"`change` allows for weekdays and missing days; the totals do not. Page: {page}")
 
 
 def _in_brief(cause: dict[str, Any]) -> str:

@@ -35,6 +35,16 @@ SMALL_ROWS = 60_000
 MOST_SMALL_PARTS = 8
 MOST_WAITING_ROWS = 600_000
 MOST_OPEN_PARTS = 100
+NEVER_SKIPPED = {
+    "visitor_id",
+    "address_id",
+    "position",
+    "network",
+    "page",
+    "referrer",
+    "user_agent",
+}
+"""Statistics of the other columns let a query skip them where they are empty, as most are."""
 
 
 @cache
@@ -140,9 +150,9 @@ def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
         path,
         schema,
         compression="snappy",
-        use_dictionary=[*repeating, "day", "status", "stretch_id"],
+        use_dictionary=[*repeating, "day", "status", "source", "stretch_id"],
         dictionary_pagesize_limit=1 << 26,
-        write_statistics=["day", "occurred_at", "stretch_id"],
+        write_statistics=[name for name in schema.names if name not in NEVER_SKIPPED],
         store_schema=False,
         **LARGE_PAGES,
     )
