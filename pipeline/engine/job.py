@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from datetime import date
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +29,7 @@ from pipeline.warehouse.parquet import concatenate_parquet, is_coded_text, write
 from pipeline.warehouse.project import Project
 
 Files = Mapping[str, Mapping[date, Sequence[Path]]]
+STREAMED_ROWS = 61_440
 
 # Only small jobs make that copy, and on purpose.
 warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
@@ -77,6 +79,16 @@ class Job:
                 return self.connection.execute(text, parameters).to_arrow_table()
             return self.connection.sql(text, params=parameters).to_arrow_table()
 
+    def stream(self, sql_file: str, **parameters: Any) -> Iterator[pa.Table]:
+        """The result in parts, at least one. Read them all before the next query."""
+        if self.is_small:
+            yield self.select(sql_file, **parameters)
+            return
+        with self._running(sql_file) as text:
+            reader = self.connection.sql(text, params=parameters).to_arrow_reader(STREAMED_ROWS)
+        yield pa.Table.from_batches(islice(reader, 1), reader.schema)
+        yield from map(pa.table, reader)
+
     def keep(self, sql_file: str, **parameters: Any) -> None:
         """Keep the query's result for later queries, as a table named like its file."""
         with self._running(sql_file) as text:
@@ -105,6 +117,10 @@ class Job:
         else:
             table = self._conformed(rows, output)
         write_parquet(table, self.path(output))
+
+    def write_parts(self, output: str, parts: Iterator[pa.Table]) -> None:
+        """Write a table with a contract, without holding all of it."""
+        write_parquet((self._conformed(part, output) for part in parts), self.path(output))
 
     def write_json(self, output: str, value: Any) -> None:
         self.path(output).write_text(json.dumps(value, allow_nan=False), encoding="utf-8")

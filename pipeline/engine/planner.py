@@ -18,7 +18,7 @@ from pipeline.engine.step import LONGEST_GAP, Needs, Stage, Task
 from pipeline.warehouse.layout import CHECKS, RECORD_TABLES, Output
 from pipeline.warehouse.project import Project
 
-MEMORY_PER_SHARD_ROW = 550
+MEMORY_PER_SHARD_ROW = 500
 
 State = Literal["fresh", "due", "failed", "blocked"]
 DayState = Literal["complete", "provisional", "stale", "failed", "missing", "expired"]
