@@ -45,7 +45,7 @@ def build(job: "Job") -> None:
     for rule in ("polls", "page_parts", "spellings", "proposed_corrections", "orders"):
         job.keep(f"traffic/{rule}")
     for table in EVIDENCE:
-        job.connection.table(table).to_parquet(str(job.path(table)))
+        job.write(table, job.connection.table(table).to_arrow_table())
 
 
 def _classify_once_if_small(job: "Job") -> None:

@@ -26,6 +26,7 @@ spaced as (
     from classified_requests
     where
         kind = 'pageview'
+        and referrer is not null
         and hash(visitor_id, page, referrer) in (select repeated.series from repeated)
 ),
 

@@ -1,6 +1,7 @@
 -- One row per path that its site also serves in other letter case, with the commonest spelling.
 with pages as (select distinct page from requests),
 
+-- Paths alone are grouped fast, and few have a variant.
 variants as (
     select unnest(list(page)) as page
     from pages
@@ -20,7 +21,7 @@ counted as (
     group by source, host, page
 ),
 
-folded as materialized (
+folded as (
     select
         source,
         host,
