@@ -1,5 +1,7 @@
 """Sessions, their labels and what was done in them, by shard. The rules are in sql/sessions/."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 MEMORY_DAYS = 28
 """How far back a visitor's assets and orders, and a site's habits, are known."""
 OUTPUTS = ("sessions", "actions", "corrections")
+ORDER = ("visitor_id", "started_at", "session_id")
 
 
 def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
@@ -52,24 +55,36 @@ def build_shard(job: "Job") -> None:
     job.keep("sessions/regular_callers", **span)
     job.keep("sessions/assetless_visitors", day=day, **shard)
     rules = {"day": day, "by_behaviour": settings.bots.by_behaviour, **span, **job.facts}
-    sessions = _coded(job.select("sessions/sessions", **rules))
-
+    sessions = _coded(job.stream("sessions/sessions", **rules))
     job.connection.execute("drop table later_views")
-    order = [(key, "ascending") for key in ("visitor_id", "started_at", "session_id")]
-    job.write("sessions", sessions.drop_columns("entry_turn").sort_by(order))
+    job.write_parts("sessions", _in_order(sessions.drop_columns("entry_turn")))
 
     # The other columns make room for sorting the actions.
     sessions = sessions.select(["session_id", "entry_turn", "bot_reason"])
     with job.lending(sessions=sessions):
-        job.write("actions", job.select("sessions/actions"))
+        job.write_parts("actions", job.stream("sessions/actions"))
 
 
-def _coded(rows: "pa.Table") -> "pa.Table":
+def _coded(parts: Iterator["pa.Table"]) -> "pa.Table":
     """With texts as codes, rows take less memory, and sort in a third of `order by`'s time."""
     import pyarrow as pa
 
-    coded = (c.dictionary_encode() if c.type == pa.string() else c for c in rows.columns)
-    return pa.table([column.combine_chunks() for column in coded], rows.column_names)
+    coded: dict[str, list[pa.Array]] = defaultdict(list)
+    for part in parts:
+        for name, column in zip(part.column_names, part.columns, strict=True):
+            whole = column.combine_chunks()
+            coded[name].append(whole.dictionary_encode() if whole.type == pa.string() else whole)
+    return pa.table({name: pa.concat_arrays(coded.pop(name)) for name in list(coded)})
+
+
+def _in_order(sessions: "pa.Table") -> Iterator["pa.Table"]:
+    import pyarrow.compute as pc
+
+    from pipeline.warehouse.parquet import ROW_GROUP_ROWS
+
+    order = pc.sort_indices(sessions, [(key, "ascending") for key in ORDER])
+    for start in range(0, max(1, len(order)), ROW_GROUP_ROWS):
+        yield sessions.take(order.slice(start, ROW_GROUP_ROWS))
 
 
 def merge(job: "Job") -> None:

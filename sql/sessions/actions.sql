@@ -3,7 +3,7 @@ select
     session_id,
     timeline.visitor_id,
     timeline.occurred_at,
-    (timeline.turn - sessions.entry_turn + 1)::integer as step,
+    timeline.turn - sessions.entry_turn + 1 as step,
     case
         when timeline.is_pageview then 'pageview'
         when timeline.is_event then 'event'

@@ -1,20 +1,23 @@
 -- One row per session that starts on the day. Events with no page view around them make none.
-with entries as materialized (
+with first_views as (
+    select * from timeline
+    where is_entry and epoch_us(occurred_at) between $day_start and $day_end - 1
+),
+
+-- Left to itself, the optimizer makes this join last, when the rows to hold are widest.
+entries as materialized (
     select
-        timeline.session_id,
-        timeline.turn,
-        timeline.occurred_at,
-        timeline.page,
-        hits.* exclude (occurred_at, page)
-    from hits
-    inner join timeline
+        first_views.session_id,
+        first_views.turn,
+        first_views.occurred_at,
+        first_views.page,
+        hits.* exclude (occurred_at, page)  -- noqa: RF02
+    from first_views
+    inner join hits
         on
-            hits.visitor_id = timeline.visitor_id
-            and hit_key(hits.occurred_at, hits.position, hits.stretch_id) = timeline.hit_key
-    where
-        hits.day = $day
-        and timeline.is_entry
-        and epoch_us(timeline.occurred_at) between $day_start and $day_end - 1
+            first_views.visitor_id = hits.visitor_id
+            and first_views.hit_key = hit_key(hits.occurred_at, hits.position, hits.stretch_id)
+            and hits.day = $day
 ),
 
 session_events as (

@@ -67,13 +67,11 @@ narrowed as (
     where kind in ('pageview', 'event') or may_meet_goal(kind, method, page)
 ),
 
-spaced as materialized (
+spaced as (
     select
         * exclude (position),
-        row_number() over in_order as turn,
+        (row_number() over in_order)::integer as turn,
         -- Other requests keep no session alive: an open tab may send them all day.
-        first_value(case when is_pageview or is_event then occurred_at end ignore nulls)
-            over in_order as first_active_at,
         lag(case when is_pageview or is_event then occurred_at end ignore nulls)
             over in_order as last_active_at,
         lag(case when is_pageview then occurred_at end ignore nulls) over in_order as last_view_at
@@ -83,40 +81,24 @@ spaced as materialized (
     )
 ),
 
-marked as not materialized (
+marked as (
     select
         *,
         -- A session id that the source gives stands in for the gap.
-        session_key is null and epoch_us(occurred_at) - epoch_us(last_active_at) > $gap as is_late
+        last_active_at is null
+        or (session_key is null and epoch_us(occurred_at) - epoch_us(last_active_at) > $gap)
+            as opens
     from spaced
-),
-
--- Few visitors come back after the gap, so joining their returns is cheaper than a second sort.
-returns as (
-    select
-        visitor_id,
-        session_key,
-        occurred_at as returned_at,
-        turn as first_turn,
-        lead(turn, 1, 9223372036854775807) over (partition by visitor_id order by turn) as next_turn
-    from marked
-    where is_late and (is_pageview or is_event)
+    where is_pageview or is_event or not opens
 ),
 
 grouped as (
     select
-        marked.*,
-        coalesce(returns.returned_at, marked.first_active_at) as opened_at
+        *,
+        max(case when opens then occurred_at end) over (
+            partition by visitor_id, session_key order by turn rows unbounded preceding
+        ) as opened_at
     from marked
-    left join returns
-        on
-            marked.visitor_id = returns.visitor_id
-            and marked.session_key is not distinct from returns.session_key
-            and marked.turn >= returns.first_turn
-            and marked.turn < returns.next_turn
-    where
-        marked.is_pageview or marked.is_event
-        or (marked.last_active_at is not null and not marked.is_late)
 )
 
 select
