@@ -30,7 +30,7 @@ rendered as (
         came_from as named_page,
         bool_or(kind = 'pageview' and came_from != page) as leads_on
     from logged
-    where came_from is not null
+    where referrer is not null
     group by visitor_id, came_from
 )
 
@@ -56,4 +56,4 @@ asof join page_views as earlier
         and later.occurred_at >= earlier.occurred_at
 left join rendered
     on later.visitor_id = rendered.visitor_id and later.page = rendered.named_page
-where delay_seconds <= 30;
+where later.referrer is not null and delay_seconds <= 30;
