@@ -7,6 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipeline.warehouse import parquet
+from tests.support import Site, hit, last_hit
 
 SCHEMA = pa.schema({"id": pa.int64(), "page": pa.string(), "pages": pa.list_(pa.string())})
 
@@ -41,3 +42,25 @@ def test_bytes_depend_on_neither_codes_nor_shards(tmp_path, monkeypatch, count):
 
     assert pq.read_table(tmp_path / "plain").to_pylist() == rows.to_pylist()
     assert len({(tmp_path / name).read_bytes() for name in ("plain", "coded", "merged")}) == 1
+
+
+def test_a_day_streamed_in_shards_is_stored_like_a_small_one(tmp_path, monkeypatch):
+    views = [(minute, visitor) for minute in range(9) for visitor in range(1, 4)]
+    lines = [hit(f"10:0{at}:00", f"/{at * who % 5}", f"192.0.2.{who}") for at, who in views]
+
+    def stored(name, settings):
+        site = Site(tmp_path / name)
+        site.configure(settings)
+        site.write("a.log", *lines, last_hit())
+        site.build_warehouse()
+        assert site.value("select count(*) from actions") == len(views)
+        tables = [site.folder / "warehouse" / table for table in ("sessions", "actions")]
+        return [file.read_bytes() for table in tables for file in table.glob("*/*.parquet")]
+
+    small = stored("small", "")
+    monkeypatch.setattr("pipeline.engine.building.SMALL_INPUT_BYTES", 0)
+    monkeypatch.setattr("pipeline.engine.job.STREAMED_ROWS", 4)
+
+    # There are more shards than visitors, so some are empty.
+    assert len(small) == 2
+    assert stored("large", "shards = 5") == small
