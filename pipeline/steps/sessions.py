@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from pipeline.engine.step import Calendar, Needs, Step, start_microsecond
 from pipeline.settings import Settings
 from pipeline.steps import outcomes
+from pipeline.tuning import release_freed_memory
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -55,17 +56,19 @@ def build_shard(job: "Job") -> None:
     job.keep("sessions/regular_callers", **span)
     job.keep("sessions/assetless_visitors", day=day, **shard)
     rules = {"day": day, "by_behaviour": settings.bots.by_behaviour, **span, **job.facts}
-    sessions = _coded(job.stream("sessions/sessions", **rules))
+    columns = _coded(job.stream("sessions/sessions", **rules))
     job.connection.execute("drop table later_views")
+    sessions = _joined(columns, settings.memory)
     job.write_parts("sessions", _in_order(sessions.drop_columns("entry_turn")))
 
     # The other columns make room for sorting the actions.
     sessions = sessions.select(["session_id", "entry_turn", "bot_reason"])
+    release_freed_memory(settings.memory)
     with job.lending(sessions=sessions):
         job.write_parts("actions", job.stream("sessions/actions"))
 
 
-def _coded(parts: Iterator["pa.Table"]) -> "pa.Table":
+def _coded(parts: Iterator["pa.Table"]) -> dict[str, list["pa.Array"]]:
     """With texts as codes, rows take less memory, and sort in a third of `order by`'s time."""
     import pyarrow as pa
 
@@ -74,17 +77,28 @@ def _coded(parts: Iterator["pa.Table"]) -> "pa.Table":
         for name, column in zip(part.column_names, part.columns, strict=True):
             whole = column.combine_chunks()
             coded[name].append(whole.dictionary_encode() if whole.type == pa.string() else whole)
-    return pa.table({name: pa.concat_arrays(coded.pop(name)) for name in list(coded)})
+    return coded
+
+
+def _joined(columns: dict[str, list["pa.Array"]], memory: int) -> "pa.Table":
+    """It empties `columns` as it goes, so that the rows are never held twice."""
+    import pyarrow as pa
+
+    joined = {}
+    for name in list(columns):
+        release_freed_memory(memory)
+        joined[name] = pa.concat_arrays(columns.pop(name))
+    return pa.table(joined)
 
 
 def _in_order(sessions: "pa.Table") -> Iterator["pa.Table"]:
     import pyarrow.compute as pc
 
-    from pipeline.warehouse.parquet import ROW_GROUP_ROWS
+    from pipeline.engine.job import STREAMED_ROWS
 
     order = pc.sort_indices(sessions, [(key, "ascending") for key in ORDER])
-    for start in range(0, max(1, len(order)), ROW_GROUP_ROWS):
-        yield sessions.take(order.slice(start, ROW_GROUP_ROWS))
+    for start in range(0, max(1, len(order)), STREAMED_ROWS):
+        yield sessions.take(order.slice(start, STREAMED_ROWS))
 
 
 def merge(job: "Job") -> None:

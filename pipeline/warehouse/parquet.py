@@ -15,14 +15,12 @@ INCOMPRESSIBLE = (pa.types.is_int64, pa.types.is_uint64, pa.types.is_timestamp, 
 
 def write_parquet(rows: pa.Table | Iterator[pa.Table], path: Path) -> None:
     """A table, or its parts. The same rows give the same bytes, however they are cut or coded."""
-    groups = (
-        pa.table([_coded_afresh(_whole(column)) for column in group.columns], group.column_names)
-        for group in _row_groups(iter([rows]) if isinstance(rows, pa.Table) else rows)
-    )
-    first = next(groups)
-    with _writer(path, first.schema) as writer:
-        for group in chain([first], groups):
+    groups = map(_storable, _row_groups(iter([rows]) if isinstance(rows, pa.Table) else rows))
+    group = next(groups)
+    with _writer(path, group.schema) as writer:
+        while group is not None:
             writer.write_table(group)
+            group = next(groups, None)
 
 
 def concatenate_parquet(pieces: Sequence[Path], path: Path) -> None:
@@ -43,6 +41,10 @@ def _row_groups(tables: Iterator[pa.Table]) -> Iterator[pa.Table]:
             yield waiting.slice(0, ROW_GROUP_ROWS)
             waiting = waiting.slice(ROW_GROUP_ROWS)
     yield waiting
+
+
+def _storable(group: pa.Table) -> pa.Table:
+    return pa.table([_coded_afresh(_whole(column)) for column in group.columns], group.column_names)
 
 
 def _whole(column: pa.ChunkedArray) -> pa.Array:
