@@ -9,6 +9,7 @@ import ctypes
 import gc
 import os
 import sys
+import warnings
 from functools import cache
 from importlib import import_module
 from threading import Lock
@@ -40,6 +41,8 @@ def tune_process() -> None:
         _set_heap_option(*option)
     # Threads hand over often.
     sys.setswitchinterval(0.0005)
+    # `requests` hides this itself, but another thread's `catch_warnings` can undo that meanwhile.
+    warnings.filterwarnings("ignore", "SOCKS support in urllib3")
     # The libraries' objects need not be searched for garbage when the process ends.
     atexit.register(gc.freeze)
 

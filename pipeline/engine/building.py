@@ -146,7 +146,6 @@ class Builder:
                 goal=task.goal,
                 inputs_by_goal=by_goal,
                 sql_folders=planner.graph.steps[task.step].sql,
-                is_small=is_small,
             )
         release_freed_memory(self.project.settings.memory)
 

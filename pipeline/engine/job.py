@@ -2,7 +2,6 @@
 
 import json
 import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -31,9 +30,6 @@ from pipeline.warehouse.project import Project
 Files = Mapping[str, Mapping[date, Sequence[Path]]]
 STREAMED_ROWS = 61_440
 
-# Only small jobs make that copy, and on purpose.
-warnings.filterwarnings("ignore", "Arrow output on a DB-API result", module=__name__)
-
 
 @dataclass
 class Job:
@@ -46,7 +42,6 @@ class Job:
     goal: str = ""
     inputs_by_goal: Files = field(default_factory=dict)
     sql_folders: Sequence[str] | None = None
-    is_small: bool = False
     shard: Shard = field(default_factory=Shard)
     shard_pieces: Mapping[str, Sequence[Path]] = field(default_factory=dict)
     checks: list[Check] = field(default_factory=list)
@@ -74,16 +69,10 @@ class Job:
 
     def select(self, sql_file: str, **parameters: Any) -> pa.Table:
         with self._running(sql_file) as text:
-            # `execute` copies the rows once more, and `sql` binds the query once more.
-            if self.is_small:
-                return self.connection.execute(text, parameters).to_arrow_table()
             return self.connection.sql(text, params=parameters).to_arrow_table()
 
     def stream(self, sql_file: str, **parameters: Any) -> Iterator[pa.Table]:
         """The result in parts, at least one. Read them all before the next query."""
-        if self.is_small:
-            yield self.select(sql_file, **parameters)
-            return
         with self._running(sql_file) as text:
             reader = self.connection.sql(text, params=parameters).to_arrow_reader(STREAMED_ROWS)
         yield pa.Table.from_batches(islice(reader, 1), reader.schema)
