@@ -10,7 +10,8 @@ import click
 
 from benchmarks.processes import Cost, timed
 from pipeline.engine.building import open_builder
-from pipeline.engine.step import Shard, Task
+from pipeline.engine.shard import Shard
+from pipeline.engine.step import Task
 from pipeline.ingest.intake import ingest
 from pipeline.quality.expectations import load_great_expectations
 from pipeline.settings import SETTINGS_FILE

@@ -17,7 +17,8 @@ from pipeline.engine.graph import checked_tables, checks_name, has_checks
 from pipeline.engine.job import Job
 from pipeline.engine.pieces import delete_pieces, store_pieces, stored_pieces
 from pipeline.engine.planner import Planner
-from pipeline.engine.step import Shard, Task
+from pipeline.engine.shard import Shard
+from pipeline.engine.step import Task
 from pipeline.errors import DataError
 from pipeline.tuning import release_freed_memory
 from pipeline.warehouse.contracts import contract, table_names

@@ -15,7 +15,7 @@ import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection
 
-from pipeline.engine.step import Shard
+from pipeline.engine.shard import Shard
 from pipeline.errors import UsageError
 from pipeline.quality.checks import check_table, check_view
 from pipeline.quality.results import Check

@@ -5,7 +5,8 @@ from datetime import date
 from pathlib import Path
 
 from pipeline.engine.planner import Planner
-from pipeline.engine.step import Shard, Task
+from pipeline.engine.shard import Shard
+from pipeline.engine.step import Task
 from pipeline.warehouse.storage import Store
 
 WHOLE = ".whole"

@@ -118,18 +118,3 @@ class Step:
     """Outputs that go to the reports folder, and their names there as strftime patterns."""
     revision: int = 1
     """Raised when a change to its Python alters its results, so that stored days are rebuilt."""
-
-
-@dataclass(frozen=True)
-class Shard:
-    """A range of visitor ids. Shards in order are the day in order, whatever their number."""
-
-    index: int = 0
-    count: int = 1
-
-    @property
-    def bounds(self) -> dict[str, int]:
-        return {
-            "first_visitor": 2**63 * self.index // self.count,
-            "last_visitor": 2**63 * (self.index + 1) // self.count - 1,
-        }

@@ -15,7 +15,8 @@ from pipeline.engine.building import open_builder
 from pipeline.engine.planner import Planner
 from pipeline.engine.release import release
 from pipeline.engine.settled import QuickPlanner
-from pipeline.engine.step import Shard, Stage, Task
+from pipeline.engine.shard import Shard
+from pipeline.engine.step import Stage, Task
 from pipeline.errors import DataError
 from pipeline.orchestration.alerts import failures_to_tell
 from pipeline.orchestration.phases import steps_of

@@ -16,7 +16,8 @@ from duckdb import DuckDBPyConnection
 
 from pipeline.engine.job import Job
 from pipeline.engine.planner import MEMORY_PER_SHARD_ROW, Planner
-from pipeline.engine.step import Needs, Shard, Step
+from pipeline.engine.shard import Shard
+from pipeline.engine.step import Needs, Step
 from pipeline.models.landings import among, joined, read_coded
 from pipeline.warehouse.database import open_database
 from pipeline.warehouse.macros import define_macros

@@ -15,7 +15,6 @@ from pipeline.ingest.cleaning.texts import LONGEST_TEXT
 from pipeline.next_page.side_effects import may_change_state
 from pipeline.report.totals import FEWEST_VISITORS
 from pipeline.settings.sources import Source
-from pipeline.steps.next_pages import LINKS
 from pipeline.warehouse.file_types import file_extensions
 from pipeline.warehouse.page_rules import ANY_ROUTE, PageRules, globs
 from pipeline.warehouse.project import Project
@@ -63,7 +62,7 @@ def choose_links(job: Job) -> None:
             most_contexts=MOST_CONTEXTS,
             most_links=MOST_LINKS,
         )
-    job.write(LINKS, links)
+    job.write("next_page_links", links)
 
 
 def url_of(page: str, spelling: str | None, cleaner: RequestCleaner) -> str | None:

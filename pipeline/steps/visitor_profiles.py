@@ -14,7 +14,7 @@ from pipeline.attributes.history import ATTRIBUTE_COLUMNS, chained, first_day_of
 from pipeline.attributes.names import PREFIX, attributes_among
 from pipeline.attributes.visitor_state import RECORD, Legend, page_code, write_state
 from pipeline.engine.job import Job
-from pipeline.engine.step import Shard
+from pipeline.engine.shard import Shard
 from pipeline.steps.landing_history import run_chain, visit_counts
 
 DAYS_AHEAD = 2

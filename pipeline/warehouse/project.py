@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import xxhash
 from filelock import FileLock
 
 from pipeline.errors import DataError, UsageError
@@ -17,7 +18,7 @@ from pipeline.warehouse.entries import lost_ledger
 from pipeline.warehouse.layout import LEDGER_KEY
 from pipeline.warehouse.ledger import INGEST_LOCK, Head, read_ledger, write_head
 from pipeline.warehouse.pages import Pages, refuse_if_occupied
-from pipeline.warehouse.storage import open_store
+from pipeline.warehouse.storage import FolderStore, Store
 
 FORMAT_VERSION = 2
 FORMAT_KEY = "format.json"
@@ -37,8 +38,8 @@ class Project:
         self._key_text = key_text or os.environ.get("CLICKSIFT_KEY")
         self.folder = project_folder(folder)
         self.settings = settings or load_settings(self.folder)
-        self.store = open_store(self.settings.warehouse, self.folder, self.settings.cache)
-        self.reports = Pages(open_store(self.settings.reports, self.folder, self.settings.cache))
+        self.store = _open_store(self.settings.warehouse, self.folder, self.settings.cache)
+        self.reports = Pages(_open_store(self.settings.reports, self.folder, self.settings.cache))
         self.checked_files: set[str] = set()
         """Those whose content has been compared with their receipt."""
         stored = self.stored_format()
@@ -163,6 +164,18 @@ class Project:
                 print(secrets.token_hex(32), file=file, flush=True)
                 os.fsync(file.fileno())
             draft.replace(path)
+
+
+def _open_store(location: str, folder: Path, cache_bytes: int) -> Store:
+    if location.startswith("s3://"):
+        from pipeline.warehouse.object_store import ObjectStore
+
+        home = Path(os.environ.get("CLICKSIFT_CACHE") or folder / ".clicksift" / "stores")
+        name = xxhash.xxh3_64_hexdigest(location.encode())
+        return ObjectStore(location, home.resolve() / name, cache_bytes)
+    if "://" in location:
+        raise UsageError(f"{location}: tables and reports go to a folder or to s3://bucket/folder.")
+    return FolderStore((folder / Path(location).expanduser()).resolve())
 
 
 def _key_check(key: bytes) -> str:

@@ -13,8 +13,6 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 import xxhash
 from filelock import FileLock, Timeout
 
-from pipeline.errors import UsageError
-
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
@@ -219,15 +217,3 @@ def flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
-
-
-def open_store(location: str, project_folder: Path, cache_bytes: int) -> Store:
-    if location.startswith("s3://"):
-        from pipeline.warehouse.object_store import ObjectStore
-
-        home = Path(os.environ.get("CLICKSIFT_CACHE") or project_folder / ".clicksift" / "stores")
-        name = xxhash.xxh3_64_hexdigest(location.encode())
-        return ObjectStore(location, home.resolve() / name, cache_bytes)
-    if "://" in location:
-        raise UsageError(f"{location}: tables and reports go to a folder or to s3://bucket/folder.")
-    return FolderStore((project_folder / Path(location).expanduser()).resolve())

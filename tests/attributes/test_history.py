@@ -12,7 +12,7 @@ from pipeline.attributes.history import (
     first_day_of_history,
 )
 from pipeline.attributes.names import HISTORY
-from pipeline.engine.step import Shard
+from pipeline.engine.shard import Shard
 from pipeline.warehouse.contracts import contract
 
 START = datetime(2026, 3, 1, tzinfo=UTC)

@@ -122,7 +122,7 @@ def test_a_tombstone_of_format_1_still_holds():
         {"ip": "2001:db8::1", "user_agent": "A/1"},
         {"ip": "192.0.2.1"},
     )
-    # The ids that release 1 gave the first two under the same key.
+    # The ids that format 1 gave the first two under the same key.
     sieve = Sieve(KEY, "UTC", Tombstones({8199393114871639534, 3420886696701925869}))
     assert sieve.erased(records, np.arange(3), Log(0, "", "", "", 0)).tolist() == [
         True,

@@ -1,4 +1,4 @@
-"""Rows that release 1 stored, when their logs turn up again."""
+"""Rows that format 1 stored, when their logs turn up again."""
 
 import shutil
 from pathlib import Path
