@@ -58,7 +58,7 @@ STEP = Step(
     needs=_landings_needs,
     build=lambda job: job.concatenate("landings"),
     build_shard=_build_landings,
-    bytes_per_request=200,
+    bytes_per_request=380,
     sql=("landings", "features"),
 )
 STEPS = (VISITS, STEP)
