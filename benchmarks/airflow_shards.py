@@ -16,7 +16,7 @@ from pipeline.ingest.intake import ingest
 from pipeline.quality.expectations import load_great_expectations
 from pipeline.settings import SETTINGS_FILE
 from pipeline.settings.goals import CLICK
-from pipeline.steps.registry import STEP_BY_NAME, STEPS, plan
+from pipeline.steps.registry import GRAPH, STEPS, plan
 from pipeline.warehouse.project import Project
 
 SHARDS = 2
@@ -30,7 +30,7 @@ def run_task(folder: Path, step: str | None, shard: Shard | None) -> Cost:
 
     def build(name: str) -> None:
         planner = plan(project)
-        task = Task(name, planner.calendar.days[0], CLICK * STEP_BY_NAME[name].per_goal)
+        task = Task(name, planner.calendar.days[0], CLICK * GRAPH.steps[name].per_goal)
         with open_builder(project) as builder:
             if shard:
                 builder.build_shard(planner, task, shard)

@@ -8,8 +8,6 @@ from functools import cached_property
 from typing import Any
 
 Row = dict[str, Any]
-FEWEST_VISITORS = 3
-"""What outlives its day names a page, a tag or a referrer only if so many visitors share it."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from pipeline.ingest.cleaning.secrets import ADDRESS_MARK, EMAIL_MARK
 from pipeline.ingest.cleaning.single import RequestCleaner
 from pipeline.ingest.cleaning.texts import LONGEST_TEXT
 from pipeline.next_page.side_effects import may_change_state
-from pipeline.report.totals import FEWEST_VISITORS
+from pipeline.settings.privacy import FEWEST_VISITORS
 from pipeline.settings.sources import Source
 from pipeline.warehouse.file_types import file_extensions
 from pipeline.warehouse.page_rules import ANY_ROUTE, PageRules, globs

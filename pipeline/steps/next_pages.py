@@ -4,7 +4,6 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from pipeline.engine.step import Calendar, Needs, Step
-from pipeline.report.totals import FEWEST_VISITORS
 from pipeline.settings import Settings
 
 if TYPE_CHECKING:
@@ -18,20 +17,16 @@ def kept_parameters(settings: Settings) -> list[str]:
     return sorted({name for source in settings.sources for name in source.keep_parameters})
 
 
-def _fewest_visitors(settings: Settings) -> int:
-    """Paths, exits and rules outlive an expiry."""
-    return 1 if settings.privacy.retention_days is None else FEWEST_VISITORS
-
-
 def _counts_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
     inputs = {name: [day] for name in ("requests", "sessions", "actions")}
-    return Needs(inputs, ["next_page", "pages"], {"fewest_visitors": _fewest_visitors(settings)})
+    facts = {"fewest_visitors": settings.privacy.fewest_visitors}
+    return Needs(inputs, ["next_page", "pages"], facts)
 
 
 def _models_need(settings: Settings, calendar: Calendar, day: date) -> Needs:
     window = calendar.window(day, settings.next_page.window_days)
     facts = {
-        "fewest_visitors": _fewest_visitors(settings),
+        "fewest_visitors": settings.privacy.fewest_visitors,
         "kept_parameters": kept_parameters(settings),
     }
     return Needs(dict.fromkeys(COUNTED, window), ["next_page"], facts)

@@ -34,7 +34,6 @@ STEPS: tuple[Step, ...] = (
     *reports.STEPS,
 )
 GRAPH = Graph(STEPS)
-STEP_BY_NAME = GRAPH.steps
 
 
 def plan(project: "Project") -> "Planner":

@@ -8,7 +8,8 @@ from pipeline.attributes.names import HISTORY, PREFIX, attribute_name
 from pipeline.engine.job import Job
 from pipeline.report.evidence import rows_in
 from pipeline.report.ranking import stated_ranking
-from pipeline.report.totals import FEWEST_VISITORS, DayTotals, GoalTotals, Row
+from pipeline.report.totals import DayTotals, GoalTotals, Row
+from pipeline.settings.privacy import FEWEST_VISITORS
 
 SAMPLED_VISITS = 50_000
 SMALLEST_SHARE = 0.005

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 from pipeline.engine.step import LONGEST_GAP, Calendar, Needs, Step
 from pipeline.report.periods import PAGE_NAMES, Kind, Period
 from pipeline.report.sections import sections_of
-from pipeline.report.totals import FEWEST_VISITORS
 from pipeline.settings import Settings
 from pipeline.steps import findings
 
@@ -21,17 +20,12 @@ TOTALLED = (
 )
 
 
-def _fewest_visitors(settings: Settings) -> int:
-    """Totals and pages outlive an expiry, which waits until they are fresh."""
-    return 1 if settings.privacy.retention_days is None else FEWEST_VISITORS
-
-
 def _totals_needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
     return Needs(
         inputs={name: [day] for name in TOTALLED},
         sections=("attributes", "model", "timezone"),
         facts={
-            "fewest_visitors": _fewest_visitors(settings),
+            "fewest_visitors": settings.privacy.fewest_visitors,
             "goals": settings.goal_names,
             "lines": calendar.record.lines_on(day),
         },
@@ -59,7 +53,7 @@ def _report_needs(kind: Kind, settings: Settings, calendar: Calendar, day: date)
             ],
             "notes": {str(one): calendar.record.notes_on(one) for one in days},
             "next_day": str(later[0]) if later else None,
-            "fewest_visitors": _fewest_visitors(settings),
+            "fewest_visitors": settings.privacy.fewest_visitors,
         },
     )
 

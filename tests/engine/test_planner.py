@@ -122,14 +122,14 @@ def test_a_result_from_older_inputs_is_not_published(site):
 def test_a_failed_check_stops_its_day_and_keeps_the_last_good_partition(site, monkeypatch):
     write_days(site, 10, 11)
     build(site)
-    step = registry.STEP_BY_NAME["sessions"]
+    step = registry.GRAPH.steps["sessions"]
 
     def build_twice_over(job):
         job.shard_pieces["sessions"] *= 1 + (job.day == day(10))
         step.build(job)
 
     with monkeypatch.context() as patch:
-        patch.setitem(registry.STEP_BY_NAME, "sessions", replace(step, build=build_twice_over))
+        patch.setitem(registry.GRAPH.steps, "sessions", replace(step, build=build_twice_over))
         site.configure("[sessions]\ngap_minutes = 20")
         message = site.call("run", status=1).stderr
         states = [row["state"] for row in site.json("status")]

@@ -16,7 +16,7 @@ from pipeline.orchestration.runs import STAGES, Run, dag_id_of, run_of
 from pipeline.orchestration.turns import end_turn, take_turn
 from pipeline.orchestration.work import Work
 from pipeline.simulation import simulate_logs
-from pipeline.steps.registry import STEP_BY_NAME, plan
+from pipeline.steps.registry import GRAPH, plan
 from tests.orchestration.tables import assert_same_tables
 from tests.support import Site
 
@@ -168,7 +168,7 @@ def test_logs_that_arrive_between_the_shards_and_the_merge_are_included(tmp_path
 
 
 def test_a_failure_stops_its_day_alone_and_any_run_mends_it(scheduler, reference, monkeypatch):
-    step = STEP_BY_NAME["sessions"]
+    step = GRAPH.steps["sessions"]
 
     def doubling(job):
         job.shard_pieces["sessions"] *= 1 + (job.day == DAYS[1])
@@ -180,7 +180,7 @@ def test_a_failure_stops_its_day_alone_and_any_run_mends_it(scheduler, reference
         return scheduler.reasons.get(run)
 
     with monkeypatch.context() as patch:
-        patch.setitem(STEP_BY_NAME, "sessions", replace(step, build=doubling))
+        patch.setitem(GRAPH.steps, "sessions", replace(step, build=doubling))
         reason = failure_of(DAYS[2])
         assert reason.startswith("2026-03-11: sessions failed its checks. session_id is unique")
         states = [day.state for day in plan(scheduler.site.project).statuses()]

@@ -60,14 +60,14 @@ def test_it_ends_as_if_they_had_never_come(built, two_days):
 def test_it_reaches_the_last_good_files_of_a_failed_day(built, monkeypatch):
     built.write("them.log", *their_visits(10))
     built.call("run")
-    signs, step = traces(built), registry.STEP_BY_NAME["sessions"]
+    signs, step = traces(built), registry.GRAPH.steps["sessions"]
 
     def fail_on_the_tenth(job):
         if job.day == day(10):
             raise DataError("planted")
         step.build(job)
 
-    monkeypatch.setitem(registry.STEP_BY_NAME, "sessions", replace(step, build=fail_on_the_tenth))
+    monkeypatch.setitem(registry.GRAPH.steps, "sessions", replace(step, build=fail_on_the_tenth))
     assert "Erased 10 requests" in built.call("erase", "--ip", THEM, "--yes", status=1).stderr
     assert files_holding(built, *signs) == TOMBSTONES
     assert states(built) == ["failed", "provisional"]

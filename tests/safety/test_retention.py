@@ -118,8 +118,8 @@ def test_a_failed_day_does_not_wait(site, monkeypatch):
     def fail(job):
         raise DataError("planted")
 
-    step = registry.STEP_BY_NAME["sessions"]
-    monkeypatch.setitem(registry.STEP_BY_NAME, "sessions", replace(step, build=fail))
+    step = registry.GRAPH.steps["sessions"]
+    monkeypatch.setitem(registry.GRAPH.steps, "sessions", replace(step, build=fail))
     site.configure(TWO_DAYS)
     site.write("10.log", *ordinary_day(10))
     site.call("run", status=1)
