@@ -15,6 +15,7 @@ def topics(given: argparse.Namespace) -> dict[str, list[str | Path]]:
     baseline = ["--baseline", given.baseline] if given.baseline else []
     return {
         "daily_job": [data, "--logs", logs, *baseline],
+        "features": [logs],
         "ingest": [logs],
         "patterns": [data, *peers],
         "click": [data, *peers],

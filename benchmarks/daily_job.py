@@ -21,7 +21,7 @@ from benchmarks.processes import CLICKSIFT, Cost, cost_of, print_table
 from pipeline.simulation import simulate_logs
 
 SIDE_BY_SIDE = ("Input", "Clicksift", "CPU", "Memory", "Other", "Its memory", "Speed ratio")
-SECTIONS = ("large", "shapes", "small", "goaccess", "years")
+SECTIONS = ("large", "shapes", "small", "years")
 Row = Sequence[object]
 
 
@@ -44,13 +44,6 @@ def against_baseline(folders: Sequence[Path], baseline: str | None) -> Iterator[
         other = cost_of(*shlex.split(baseline), folder) if baseline and readable else None
         size = sum(path.stat().st_size for path in folder.iterdir())
         yield beside(f"{folder.name} ({size / 1e9:.2f} GB)", fresh_run(folder), other)
-
-
-def against_goaccess(log: Path, scratch: Path) -> Row:
-    options = ("--log-format=COMBINED", "--no-progress", "--output", scratch / "goaccess.html")
-    return beside(
-        f"{log.name}, beside GoAccess", fresh_run(log), cost_of("goaccess", log, *options)
-    )
 
 
 def repeated(name: str, *command: str | Path) -> Row:
@@ -108,8 +101,6 @@ def main() -> None:
             write_shapes(first_log, 2_000_000, shapes)
             print_table(SIDE_BY_SIDE, against_baseline(sorted(shapes.iterdir()), given.baseline))
             shutil.rmtree(shapes)
-        if "goaccess" in chosen and first_log:
-            print_table(SIDE_BY_SIDE, [against_goaccess(first_log, scratch)])
         if "small" in chosen:
             blog = given.data / "blog" / "access.log.gz"
             print_table(("Command", "Time", "Memory"), small(blog, scratch))
