@@ -32,9 +32,9 @@ HTML_TEXT = re.compile(r'(?s)<style.*?</style>|(?<=>)([^<]+)|(?:(?<=title=")|(?<
 def cleaned_requests(rows: pl.DataFrame, key: bytes, kept: Collection[str] = ()) -> pl.DataFrame:
     """Format-1 rows with the columns of format 2. `kept` are the sources' `keep_parameters`."""
 
-    def each(name: str, change: Callable[[str], str | None]) -> pl.Series:
+    def each(name: str, change: Callable[[str], str | None], only: str = urls.ANY) -> pl.Series:
         column = _header(rows[name]) if name in ("referrer", "user_agent") else Coded.of(rows[name])
-        return urls.changed(column, urls.ANY, change).dense()
+        return urls.changed(column, only, change).dense()
 
     return rows.with_columns(
         *(
@@ -46,7 +46,7 @@ def cleaned_requests(rows: pl.DataFrame, key: bytes, kept: Collection[str] = ())
         page=each("page", partial(texts.page_of, key=key)),
         query=each("query", partial(_query, key=key, kept=kept)),
         referrer=each("referrer", partial(texts.referrer_of, key=key)),
-        user_agent=each("user_agent", partial(texts.agent_of, key=key)),
+        user_agent=each("user_agent", partial(texts.agent_of, key=key), texts.SUSPECT_AGENT),
         properties=each("properties", partial(_properties, key=key)),
         visitor_id=_visitor_ids(rows, key),
         is_anonymous=_is_anonymous(rows, key),

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +17,11 @@ from pipeline.engine.building import describe
 from pipeline.migration.cleaning import cleaned_html, cleaned_text
 from pipeline.migration.reports import totals_from
 from pipeline.settings.goals import CLICK
+from pipeline.steps.next_pages import kept_parameters
 from pipeline.steps.registry import GRAPH
 from pipeline.warehouse.contracts import contract, table_names
 from pipeline.warehouse.layout import CHECKS, Output, file_name, is_parquet
+from pipeline.warehouse.parquet import ROW_GROUP_ROWS, write_parquet
 from pipeline.warehouse.project import Project
 from pipeline.warehouse.receipts import changing_receipt
 from pipeline.warehouse.storage import Store, digest_of
@@ -53,7 +56,7 @@ Cleaner = Callable[[str], str]
 def carry_over(project: Project) -> None:
     """Writes new versions and receipts beside the old. Hold the store's lock."""
     store = project.store
-    kept = {name for source in project.settings.sources for name in source.keep_parameters}
+    kept = kept_parameters(project.settings)
     text = lru_cache(1 << 16)(partial(cleaned_text, key=project.key, kept=kept))
     page = partial(cleaned_html, key=project.key, kept=kept)
     pages = [f"experiment-{s}.{kind}" for s in ("offline", "online") for kind in ("html", "json")]
@@ -143,13 +146,16 @@ def _rewrite_table(old: Path, new: Path, output: Output, clean: Cleaner) -> None
     wanted = contract(output.table).schema if output.table in table_names() else pa.schema([])
     added = [field for field in wanted if field.name not in reader.schema_arrow.names]
     schema = pa.schema([*reader.schema_arrow, *added])
-    with pq.ParquetWriter(new, schema, store_schema=False) as writer:
-        for rows in reader.iter_batches(1 << 18):
-            columns = [_cleaned(column, clean) for column in rows.columns]
-            for field in added:
-                value = output.goal or None if field.name == "goal" else None
-                columns.append(pa.repeat(pa.scalar(value, field.type), len(rows)))
-            writer.write_table(pa.table(columns, schema=schema))
+
+    def rewritten(rows: pa.RecordBatch) -> pa.Table:
+        columns = [_cleaned(column, clean) for column in rows.columns]
+        for field in added:
+            value = output.goal or None if field.name == "goal" else None
+            columns.append(pa.repeat(pa.scalar(value, field.type), len(rows)))
+        return pa.table(columns, schema=schema)
+
+    tables = map(rewritten, reader.iter_batches(ROW_GROUP_ROWS))
+    write_parquet(chain([schema.empty_table()], tables), new)
 
 
 def _cleaned(column: pa.Array, clean: Cleaner) -> pa.Array:

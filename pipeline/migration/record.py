@@ -34,6 +34,7 @@ from pipeline.ingest.parts import (
     schema_of,
 )
 from pipeline.migration.cleaning import cleaned_requests
+from pipeline.steps.next_pages import kept_parameters
 from pipeline.warehouse import drafts
 from pipeline.warehouse.layout import LEDGER_KEY, RECORD_TABLES
 from pipeline.warehouse.ledger import (
@@ -165,7 +166,7 @@ def _carry_part(project: Project, ledger: Ledger, part: Part, tombstones: Tombst
             f"{store.url(part.key)} is missing or damaged, so the warehouse cannot be upgraded. "
             "Restore it from a backup, or make it an empty file: its logs are then read again."
         )
-    kept = {name for source in project.settings.sources for name in source.keep_parameters}
+    kept = kept_parameters(project.settings)
     sources = {n: ledger.logs[ledger.stretches[n].log_id].source for n in part.stretch_ids}
     source = pl.col("stretch_id").replace_strict(sources, return_dtype=pl.Int16)
     with part_writer(store, part.table_name, ledger.draft) as writer:
