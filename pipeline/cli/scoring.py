@@ -33,11 +33,13 @@ def score(
     project: "Project", file: Path, day: datetime | None, goal: str, output_format: str
 ) -> None:
     """The probability of a goal for each landing in a log or table. Nothing is stored."""
+    import polars as pl
+
     from pipeline.serving.batches import score_file
 
     scored, notes = score_file(project, file, goal, day.date() if day else None)
-    rows = (row.values() for batch in scored.to_batches(10_000) for row in batch.to_pylist())
-    print_rows(scored.column_names, map(list, rows), output_format)
+    # Polars makes Python's values several times as fast as Arrow.
+    print_rows(scored.column_names, pl.DataFrame(scored).iter_rows(), output_format)
     for note in (*notes, f"Found {counted(len(scored), 'landing')} of people."):
         say(note)
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import polars as pl
 import pyarrow as pa
 
 from pipeline.engine.planner import Planner
@@ -34,22 +35,23 @@ def ranked(planner: Planner, goal: str, ids: Iterable[str]) -> list[tuple[str, f
     scorer, arrivals = required_models(planner, goal).at_landing, Arrivals(planner)
     kinds = (arrivals.cleaner.cookie_id, arrivals.cleaner.visitor_id)
     owners = {key: one for one in ids for kind in kinds if (key := kind(one)) is not None}
+    read = {name for rule in arrivals.rules.standard for name in rule.reads} - {"quarter_hour"}
+    sessions = _last_sessions(planner, list(owners), ["visitor_id", "properties", *read])
     now, found = time.time_ns() // 1000, {}
-    for batch in _last_sessions(planner, list(owners)).to_batches(10_000):
-        for columns in batch.to_pylist():
-            columns["properties"] = json.loads(columns["properties"] or "{}")
-            row = arrivals.described(columns, now).row(goal)
-            found[owners[columns["visitor_id"]]] = scorer.probability(row)
+    for columns in sessions.iter_rows(named=True):
+        columns["properties"] = json.loads(fields) if (fields := columns["properties"]) else {}
+        row = arrivals.described(columns, now).row(goal)
+        found[owners[columns["visitor_id"]]] = scorer.probability(row)
     return sorted(found.items(), key=lambda pair: (-pair[1], pair[0]))
 
 
-def _last_sessions(planner: Planner, visitors: list[int]) -> pa.Table:
+def _last_sessions(planner: Planner, visitors: list[int], columns: list[str]) -> pl.DataFrame:
     project, calendar = planner.project, planner.calendar
     days = calendar.around(calendar.days[-1], project.settings.attributes.history_days)
     files = [file for day in days for file in planner.stored_files("sessions", day)]
     if not files:
-        return pa.table({})
+        return pl.DataFrame()
     with TemporaryDirectory() as spill, open_database(project.settings, Path(spill)) as database:
         database.execute(f"create view sessions as {files_query(files)}")
         database.register("wanted", pa.table({"visitor_id": pa.array(visitors, pa.int64())}))
-        return database.sql(query("serving/last_sessions")).to_arrow_table()
+        return database.sql(query("serving/last_sessions")).select(*columns).pl()
