@@ -4,8 +4,9 @@ import re
 
 # Each library has its own words for a full disk and for lack of memory.
 DISK_FULL = re.compile(r"No space left on device|Dis[kc] quota exceeded|max_temp_directory_size")
-# By name, so that DuckDB need not be imported.
+# By name, so that their modules need not be imported.
 DUCKDB_OUT_OF_MEMORY = "OutOfMemoryException"
+WORKER_DIED = "BrokenProcessPool"
 
 
 class ClicksiftError(Exception):
@@ -33,6 +34,11 @@ def explanation(error: BaseException) -> str | None:
         return (
             "Out of memory. Nothing stored is harmed: raise `shards`, or raise `memory` if the "
             f"machine has more, and run again. ({cause or 'An allocation failed.'})"
+        )
+    if type(error).__name__ == WORKER_DIED:
+        return (
+            "A worker process was killed, perhaps for lack of memory. Nothing stored is harmed: "
+            "lower `memory`, and run again."
         )
     if type(error).__module__ == "botocore.exceptions":
         return f"S3: {cause}. Check the AWS_ variables or files."

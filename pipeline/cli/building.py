@@ -20,8 +20,8 @@ from pipeline.tuning import collect_rarely
 if TYPE_CHECKING:
     from pipeline.warehouse.project import Project
 
-CHECKED_LOG_BYTES = 100_000
-"""Smaller logs seldom hold enough visitors for a default check, and are read in no time."""
+LARGE_LOG_BYTES = 20 * 10**6
+"""Smaller logs are read mostly in Python, which an import beside it would hold up."""
 
 
 @click.command()
@@ -123,7 +123,7 @@ def read_logs(
     with progress_bar() as show:
 
         def on_progress(done: int, total: int) -> None:
-            if total > CHECKED_LOG_BYTES:
+            if total > LARGE_LOG_BYTES:
                 on_long_read()
             show("Reading logs", done, total)
 
@@ -153,7 +153,11 @@ def build_days(project: "Project", first: date = date.min, last: date = date.max
     started = time.monotonic()
     with progress_bar() as show:
         summary = run_steps(
-            project, first, last, on_task=lambda task, *at: show(f"{task.step} {task.day}", *at)
+            project,
+            first,
+            last,
+            on_task=lambda task, *at: show(f"{task.step} {task.day}", *at),
+            may_spawn=True,
         )
     for message in summary.failures.values():
         say(f"Error: {message}")

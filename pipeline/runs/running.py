@@ -14,7 +14,7 @@ from pipeline.engine.step import Stage, Task
 from pipeline.errors import DataError
 from pipeline.runs.report_index import write_index
 from pipeline.runs.tidying import complete_removals, tidy
-from pipeline.steps.registry import GRAPH
+from pipeline.steps.registry import GRAPH, plan
 from pipeline.warehouse.catalog import refresh_catalog
 from pipeline.warehouse.project import Project
 
@@ -37,21 +37,28 @@ def run_steps(
     last_day: date = date.max,
     stages: Collection[Stage] | None = None,
     on_task: OnTask = lambda *_: None,
+    may_spawn: bool = False,
 ) -> RunSummary:
-    """A day that fails is reported, and the other days go on."""
+    """A day that fails is reported, and the other days go on.
+
+    `may_spawn` allows worker processes, which import the program's main module again.
+    """
     tidy(project)
 
     def due(planner: Planner) -> list[Task]:
         days = {day for day in planner.calendar.days if first_day <= day <= last_day}
         return planner.due(days, stages)
 
-    summary, planner = build_due(project, due, on_task)
+    summary, planner = build_due(project, due, on_task, may_spawn)
     summary.expired = wrap_up(project, planner)
     return summary
 
 
 def build_due(
-    project: Project, due: Callable[[Planner], list[Task]], on_task: OnTask = lambda *_: None
+    project: Project,
+    due: Callable[[Planner], list[Task]],
+    on_task: OnTask = lambda *_: None,
+    may_spawn: bool = False,
 ) -> tuple[RunSummary, QuickPlanner]:
     """Also gives a planner that has seen the result."""
     summary, changed = RunSummary(), True
@@ -61,7 +68,7 @@ def build_due(
         tasks = [task for task in due(planner) if task not in summary.failures] if changed else []
         if not tasks:
             return summary, planner
-        changed = _build(planner, tasks, summary, on_task)
+        changed = _build(planner, tasks, summary, on_task, may_spawn)
 
 
 def wrap_up(project: Project, planner: QuickPlanner | None = None) -> list[date]:
@@ -77,12 +84,19 @@ def wrap_up(project: Project, planner: QuickPlanner | None = None) -> list[date]
     return sorted(planner.expired.keys() - expired_before.keys())
 
 
-def _build(planner: Planner, tasks: list[Task], summary: RunSummary, on_task: OnTask) -> bool:
+def _build(
+    planner: Planner, tasks: list[Task], summary: RunSummary, on_task: OnTask, may_spawn: bool
+) -> bool:
     """Whether anything changed, by this run or by another at the same time."""
     from pipeline.engine.scheduling import build_tasks
 
     started, changed, released_at = count(), False, time.monotonic()
-    outcomes = build_tasks(planner, tasks, lambda task: on_task(task, next(started), len(tasks)))
+    outcomes = build_tasks(
+        planner,
+        tasks,
+        lambda task: on_task(task, next(started), len(tasks)),
+        plan if may_spawn else None,
+    )
     with closing(outcomes):
         for task, outcome in outcomes:
             if isinstance(outcome, DataError):

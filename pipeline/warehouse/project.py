@@ -49,6 +49,10 @@ class Project:
             self._refuse_foreign_warehouse(stored)
             self._forget_copies(stored.get("copies_valid_from", 0))
 
+    def __reduce__(self) -> tuple[type, tuple[Path, Settings, str | None]]:
+        """Another process opens the stores for itself."""
+        return Project, (self.folder, self.settings, self._key_text)
+
     @property
     def exists(self) -> bool:
         return self.store.stamp(FORMAT_KEY) is not None

@@ -180,9 +180,15 @@ class FolderStore(Store):
         return found
 
     def copy(self, source: str, key: str) -> None:
-        with self.scratch() as folder:
-            (folder / "object").hardlink_to(self.local / source)
-            self.publish(folder / "object", key)
+        target = self.local / key
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            target.hardlink_to(self.local / source)
+            flush(target.parent)
+        except FileExistsError:
+            with self.scratch() as folder:
+                (folder / "object").hardlink_to(self.local / source)
+                self.publish(folder / "object", key)
 
     def hide(self, key: str) -> None:
         """DuckDB's `**` passes over symbolic links."""

@@ -1,4 +1,4 @@
-"""Faults at the store's operations: each publish or delete is a point at which a run can die."""
+"""Faults at the store's operations: each publish, copy or delete is a point at which a run can die."""
 
 import errno
 import os
@@ -43,10 +43,15 @@ def sabotage(fault_at):
     """A killed run changes nothing more, and leaves its scratch files lying."""
     saboteur = Saboteur(fault_at)
     publish, delete, remove = FolderStore.publish, FolderStore.delete, storage._remove_scratch
+    copy = FolderStore.copy
 
     def faulty_publish(store, file, key):
         saboteur.reach("publish", key)
         publish(store, file, key)
+
+    def faulty_copy(store, source, key):
+        saboteur.reach("publish", key)
+        copy(store, source, key)
 
     def faulty_delete(store, key):
         if store.stamp(key):
@@ -56,6 +61,7 @@ def sabotage(fault_at):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(scheduling, "THREADS", 1)
         patch.setattr(FolderStore, "publish", faulty_publish)
+        patch.setattr(FolderStore, "copy", faulty_copy)
         patch.setattr(FolderStore, "delete", faulty_delete)
         patch.setattr(storage, "_remove_scratch", lambda f: saboteur.fault == "kill" or remove(f))
         yield saboteur
