@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import ExitStack, contextmanager
-from functools import partial
 
 from pipeline.engine.building import Outcome, open_builder
 from pipeline.engine.planner import Planner
@@ -28,11 +27,11 @@ def open_workers(project: Project, plan: Plan, count: int) -> Iterator[Submit]:
     # A fork would lose the threads of Polars and DuckDB.
     context = multiprocessing.get_context("spawn")
     with ProcessPoolExecutor(count, context, _set_up, (project, plan)) as pool:
-        yield partial(pool.submit, _build)
+        yield lambda task: pool.submit(_build, task)
 
 
 def _set_up(project: Project, plan: Plan) -> None:
-    global _build_here  # noqa: PLW0603 - one for each process
+    global _build_here
     # Ctrl-C reaches every process of the terminal's job. The parent ends the run.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_end_with_parent, daemon=True).start()

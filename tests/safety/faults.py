@@ -1,4 +1,4 @@
-"""Faults at the store's operations: each publish, copy or delete is a point at which a run can die."""
+"""Faults at the store's operations: a run can die at each publish, copy or delete."""
 
 import errno
 import os
