@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from typing import TYPE_CHECKING
 
@@ -59,13 +60,13 @@ def build_shard(job: "Job") -> None:
     columns = _coded(job.stream("sessions/sessions", **rules))
     job.connection.execute("drop table later_views")
     sessions = _joined(columns, settings.memory)
-    job.write_parts("sessions", _in_order(sessions.drop_columns("entry_turn")))
-
-    # The other columns make room for sorting the actions.
-    sessions = sessions.select(["session_id", "entry_turn", "bot_reason"])
-    release_freed_memory(settings.memory)
-    with job.lending(sessions=sessions):
+    entries = sessions.select(["session_id", "entry_turn", "bot_reason"])
+    # Sorting and writing the sessions takes one core, and leaves the others to the actions.
+    with ThreadPoolExecutor(1) as pool, job.lending(sessions=entries):
+        rows = _in_order(sessions.drop_columns("entry_turn"))
+        written = pool.submit(job.write_parts, "sessions", rows)
         job.write_parts("actions", job.stream("sessions/actions"))
+        written.result()
 
 
 def _coded(parts: Iterator["pa.Table"]) -> dict[str, list["pa.Array"]]:
@@ -92,13 +93,13 @@ def _joined(columns: dict[str, list["pa.Array"]], memory: int) -> "pa.Table":
 
 
 def _in_order(sessions: "pa.Table") -> Iterator["pa.Table"]:
-    import pyarrow.compute as pc
+    import polars as pl
 
     from pipeline.engine.job import STREAMED_ROWS
 
-    order = pc.sort_indices(sessions, [(key, "ascending") for key in ORDER])
+    order = pl.DataFrame(sessions.select(ORDER)).select(pl.arg_sort_by(ORDER)).to_series()
     for start in range(0, max(1, len(order)), STREAMED_ROWS):
-        yield sessions.take(order.slice(start, STREAMED_ROWS))
+        yield sessions.take(order.slice(start, STREAMED_ROWS).to_arrow())
 
 
 def merge(job: "Job") -> None:

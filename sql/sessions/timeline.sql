@@ -95,7 +95,7 @@ marked as (
 grouped as (
     select
         *,
-        max(case when opens then occurred_at end) over (
+        last_value(case when opens then occurred_at end ignore nulls) over (
             partition by visitor_id, session_key order by turn rows unbounded preceding
         ) as opened_at
     from marked
