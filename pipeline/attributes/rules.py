@@ -60,7 +60,7 @@ class Rules:
                 ("campaign_source", "campaign_medium", "campaign_name"),
             ),
             self.channel,
-            Rule(("network",), lambda network: (network,), ("network",)),
+            Rule(("network",), as_given, ("network",)),
         )
         self._remembered = [(_remembering(rule), rule.reads) for rule in self.standard]
         self._remembered_field = lru_cache(REMEMBERED_INPUTS)(
@@ -89,6 +89,11 @@ class Rules:
     def _entry(self, host: str | None, page: str) -> tuple[str | None, ...]:
         folder = FOLDER.match(page)
         return host, self.pages.group(page, host), folder and folder[0]
+
+
+def as_given(*texts: str | None) -> tuple[str | None, ...]:
+    """For columns that hold no empty text. The daily job passes them on without a call."""
+    return texts
 
 
 def _values(rule: Rule, *inputs: Any) -> dict[str, str]:

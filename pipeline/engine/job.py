@@ -13,6 +13,7 @@ from typing import Any
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 from duckdb import DuckDBPyConnection
 
 from pipeline.engine.shard import Shard
@@ -57,6 +58,9 @@ class Job:
     def files(self, name: str, days: Sequence[date] | None = None, goal: str = "") -> list[Path]:
         chosen = self.days(name, goal) if days is None else days
         return [file for day in chosen for file in self._input(name, goal).get(day, ())]
+
+    def row_count(self, name: str, days: Sequence[date] | None = None) -> int:
+        return sum(pq.read_metadata(file).num_rows for file in self.files(name, days))
 
     def read_json(self, name: str, day: date, goal: str = "") -> Any:
         return json.loads(self._input(name, goal)[day][0].read_bytes())

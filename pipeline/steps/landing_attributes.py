@@ -18,7 +18,7 @@ from pipeline.attributes.columns import (
 from pipeline.attributes.history import HISTORY_QUERIES
 from pipeline.attributes.names import NEW_VISITOR, PREFIX, attributes_among
 from pipeline.attributes.referrers import guess_own_domains
-from pipeline.attributes.rules import Rule, Rules
+from pipeline.attributes.rules import Rule, Rules, as_given
 from pipeline.attributes.times import QUARTER_HOUR
 from pipeline.engine.job import Job
 from pipeline.models.landings import read_coded
@@ -44,7 +44,7 @@ def visits_of(job: Job, guessed: list[str]) -> pa.Table:
     return sessions.select(VISIT_COLUMNS).append_column("channel", channel)
 
 
-def landings_of(job: Job, guessed: list[str]) -> pa.Table:
+def landings_of(job: Job, guessed: list[str], fields: list[str]) -> pa.Table:
     rules = Rules(job.settings, guessed)
     texts = {name for rule in rules.standard for name in rule.reads} - {"quarter_hour"}
     landings = _read_landings(job, {*KEPT, *texts, "properties"})
@@ -57,7 +57,7 @@ def landings_of(job: Job, guessed: list[str]) -> pa.Table:
     attributes = dict(_history(job, landings["session_id"]))
     for rule in rules.standard:
         attributes |= _apply(rule, inputs)
-    for field, values in _fields(job, inputs["properties"]):
+    for field, values in _fields(fields, inputs["properties"]):
         for name, made in _apply(rules.of_field(field), {field: values}).items():
             attributes[name] = first_known(made, attributes[name]) if name in attributes else made
     return pa.table(
@@ -67,6 +67,8 @@ def landings_of(job: Job, guessed: list[str]) -> pa.Table:
 
 
 def _apply(rule: Rule, inputs: Mapping[str, CodedText]) -> dict[str, CodedText]:
+    if rule.function is as_given:
+        return {made: inputs[read] for made, read in zip(rule.makes, rule.reads, strict=True)}
     places, distinct = distinct_rows({name: inputs[name] for name in rule.reads})
     made = list(map(rule.function, *distinct.to_pydict().values()))
     return {
@@ -98,14 +100,12 @@ def guessed_domains(job: Job) -> list[str]:
     [file] = job.files("sessions")
     if job.settings.attributes.own_hosts or not read_coded(file, ["host"])["host"].null_count:
         return []
-    requests = sum(pq.read_metadata(file).num_rows for file in job.files("requests"))
-    counted = job.select("landings/follow_ups", share=OWN_HOST_REQUESTS / requests)
+    counted = job.select("landings/follow_ups", share=OWN_HOST_REQUESTS / job.row_count("requests"))
     return guess_own_domains(dict(zip(*counted.to_pydict().values(), strict=True)))
 
 
-def _fields(job: Job, objects: CodedText) -> Iterator[tuple[str, CodedText]]:
-    """The names come from the whole day, so that all shards have the same columns."""
-    if names := job.select("landings/field_names")["field"].to_pylist():
+def _fields(names: list[str], objects: CodedText) -> Iterator[tuple[str, CodedText]]:
+    if names:
         texts = pl.Series(objects.dictionary, dtype=pl.String)
         members = texts.str.json_decode(pl.Struct(dict.fromkeys(names, pl.String))).struct.unnest()
         for name in names:

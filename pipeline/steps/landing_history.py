@@ -5,7 +5,6 @@ from datetime import date
 
 import duckdb
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from pipeline.attributes.history import chained, first_day_of_history
 from pipeline.engine.job import Job
@@ -20,8 +19,7 @@ def history_of_landings(job: Job, queries: Sequence[str], **parameters: object) 
 
 
 def visit_counts(job: Job) -> dict[date, int]:
-    days = job.days("visits")
-    return {day: pq.read_metadata(job.files("visits", [day])[0]).num_rows for day in days}
+    return {day: job.row_count("visits", [day]) for day in job.days("visits")}
 
 
 def run_chain(job: Job, statement: str, **parameters: object) -> pa.Table:

@@ -1,6 +1,7 @@
 """Each day's visits, which later days look back on, and its landings with their attributes."""
 
 from datetime import date
+from functools import partial
 from typing import TYPE_CHECKING
 
 from pipeline.engine.step import Calendar, Needs, Step
@@ -37,9 +38,13 @@ def _build_visits(job: "Job") -> None:
 
 
 def _build_landings(job: "Job") -> None:
+    from pipeline.engine.slices import in_slices
     from pipeline.steps.landing_attributes import landings_of
 
-    job.write("landings", landings_of(job, job.read_json(OWN_DOMAINS, job.day)))
+    # The fields come from the whole day, so that all shards and slices have the same columns.
+    fields = job.select("landings/field_names")["field"].to_pylist()
+    work = partial(landings_of, guessed=job.read_json(OWN_DOMAINS, job.day), fields=fields)
+    job.write_parts("landings", in_slices(job, job.row_count("visits"), work))
 
 
 VISITS = Step(
@@ -58,7 +63,7 @@ STEP = Step(
     needs=_landings_needs,
     build=lambda job: job.concatenate("landings"),
     build_shard=_build_landings,
-    bytes_per_request=380,
+    bytes_per_request=220,
     sql=("landings", "features"),
 )
 STEPS = (VISITS, STEP)

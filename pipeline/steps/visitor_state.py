@@ -20,7 +20,8 @@ def occurs(calendar: Calendar, day: date) -> bool:
 
 def needs(settings: Settings, calendar: Calendar, day: date) -> Needs:
     newest = calendar.days[-1]
-    within_reach = calendar.around(newest, settings.attributes.history_days)
+    # The task's own day is among them, so there are visits to query even if the newest failed.
+    within_reach = calendar.around(newest, max(1, settings.attributes.history_days))
     days = [one for one in within_reach if one not in calendar.expired]
     inputs = {"visits": days, OWN_DOMAINS: [day]} | ({"outcomes": days} if settings.goals else {})
     return Needs(inputs, ("attributes",), {"newest": str(newest), "goals": list(settings.goals)})

@@ -1,5 +1,6 @@
 """A changed byte makes every later step stale, so the same rows must be stored the same."""
 
+import json
 import random
 
 import pyarrow as pa
@@ -7,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from pipeline.warehouse import parquet
+from tests.safety.contents import day_files
 from tests.support import Site, hit, last_hit
 
 SCHEMA = pa.schema({"id": pa.int64(), "page": pa.string(), "pages": pa.list_(pa.string())})
@@ -64,3 +66,39 @@ def test_a_day_streamed_in_shards_is_stored_like_a_small_one(tmp_path, monkeypat
     # There are more shards than visitors, so some are empty.
     assert len(small) == 2
     assert stored("large", "shards = 5") == small
+
+
+def test_slices_of_visitors_change_no_byte(tmp_path, monkeypatch):
+    draw = random.Random(0)
+    views = [
+        {
+            "time": f"2026-03-0{day}T{hour:02}:0{minute}:00Z",
+            "visitor": f"v{who}",
+            "url": draw.choice(["/", "/a", "/thanks"]),
+            # Only one visitor has this field, so most slices do not.
+            "plan": "gold" if who == 0 else None,
+        }
+        for day in (1, 2, 3)
+        for hour in (9, 15, 23)
+        for who in draw.sample(range(12), 8)
+        for minute in range(draw.randint(1, 3))
+    ]
+
+    def stored(name, settings=""):
+        site = Site(tmp_path / name)
+        site.configure(
+            f'{settings}\n[attributes]\nhistory_days = 2\n[goals.order]\nreach = ["/thanks"]',
+            'columns = { time = "time", visitor = "visitor", url = "url" }\nattributes = ["plan"]',
+        )
+        site.write("a.jsonl", *(json.dumps(view) + "\n" for view in views))
+        site.call("run")
+        assert site.value("select count(a_plan) * count(a_last_exit) from landings")
+        return {name: content for name, content in day_files(site).items() if "/" not in name}
+
+    whole = stored("whole")
+    monkeypatch.setattr("pipeline.engine.building.SMALL_INPUT_BYTES", 0)
+    monkeypatch.setattr("pipeline.engine.slices.FEWEST_ROWS", 1)
+    monkeypatch.setattr("pipeline.engine.slices.MEMORY_PER_ROW", 2 * 10**8)
+    assert b"order:goal_met" in whole["2026-03-02 visitor_state.bin"]
+    assert b"on the last visit" in whole["2026-03-03 goal_history:order"]
+    assert stored("sliced", "shards = 2") == whole
