@@ -119,21 +119,21 @@ class AdditiveFit:
 
     def sweep(self) -> None:
         for _ in range(SWEEPS):
-            slopes, curvatures = self._derivatives()
+            derivatives = self._derivatives()
             # The strongest go first, so that their weaker relatives do not take the credit.
             for term in self.tables.keys() - self._evidence.keys():
-                self._evidence[term] = self._propose(term, slopes, curvatures)[0]
+                self._evidence[term] = self._propose(term, derivatives)[0]
             for term in sorted(self.tables, key=lambda term: (-self._evidence[term], term)):
-                _, shift, table = self._propose(term, slopes, curvatures)
+                _, shift, table = self._propose(term, derivatives)
                 step = np.clip(table - self.tables[term] + shift, -LARGEST_STEP, LARGEST_STEP)
                 self.bias += shift
                 self.tables[term] += step - shift
                 moved = step.take(self._cells[term])
                 self.log_odds += moved
                 if np.abs(step).max() > LARGEST_STEP / 3:
-                    slopes, curvatures = self._derivatives()
+                    derivatives = self._derivatives()
                 else:
-                    slopes -= curvatures * moved
+                    derivatives.real -= derivatives.imag * moved
             if self._covariate is not None:
                 self._step_slope(self._covariate)
 
@@ -144,9 +144,9 @@ class AdditiveFit:
         crosses = [term for term in self.tables if len(term) == 2]
         pairs = [(a, b) for a in crosses for b in strongest] or combinations(strongest, 2)
         candidates = {tuple(sorted({*a, *b})) for a, b in pairs} - self.tables.keys()
-        slopes, curvatures = self._derivatives()
+        derivatives = self._derivatives()
         evidence = {
-            term: self._propose(term, slopes, curvatures)[0]
+            term: self._propose(term, derivatives)[0]
             for term in sorted(candidates)
             if self._size(term) <= LARGEST_TABLE
         }
@@ -154,7 +154,8 @@ class AdditiveFit:
         self._add(term for term in best if evidence[term] > 0)
 
     def _step_slope(self, covariate: np.ndarray) -> None:
-        slopes, curvatures = self._derivatives()
+        derivatives = self._derivatives()
+        slopes, curvatures = derivatives.real, derivatives.imag
         centre = np.average(covariate, weights=curvatures)
         centred, precision = covariate - centre, SLOPE_SPREAD**-2
         pull = (slopes * centred).sum() - self.slope * precision
@@ -166,19 +167,21 @@ class AdditiveFit:
     def _size(self, term: Term) -> int:
         return math.prod(self._sizes[attribute] for attribute in term)
 
-    def _derivatives(self) -> tuple[np.ndarray, np.ndarray]:
-        chances = logistic(self.log_odds)
-        return self._weights * (self._labels - chances), self._weights * chances * (1 - chances)
+    def _derivatives(self) -> np.ndarray:
+        """Each row's slope and curvature as one complex number, so that one pass sums both."""
+        chances, both = logistic(self.log_odds), np.empty(len(self.log_odds), complex)
+        both.real = self._weights * (self._labels - chances)
+        both.imag = self._weights * chances * (1 - chances)
+        return both
 
-    def _propose(
-        self, term: Term, slopes: np.ndarray, curvatures: np.ndarray
-    ) -> tuple[float, float, np.ndarray]:
+    def _propose(self, term: Term, derivatives: np.ndarray) -> tuple[float, float, np.ndarray]:
         """The evidence for the term, a shift of the bias, and the term's next table."""
         cells = (
             self._cells[term] if term in self._cells else cells_of(term, self._codes, self._sizes)
         )
-        information = np.bincount(cells, curvatures, self._size(term))
-        pull = np.bincount(cells, slopes, len(information)) + information * self.tables.get(term, 0)
+        np.add.at(sums := np.zeros(self._size(term), complex), cells, derivatives)
+        information = sums.imag.copy()
+        pull = sums.real + information * self.tables.get(term, 0)
         # One row for each prior variance; the answers are averaged by how well each fits.
         slack = 1 / (1 + information * PRIOR_VARIANCES)
         totals = slack @ information + self._bias_precision
