@@ -14,6 +14,8 @@ import click
 
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+NESTED = (dict, list, tuple)
+_nested_json = json.JSONEncoder(default=str, ensure_ascii=False).encode
 
 format_option = click.option(
     "--format",
@@ -88,11 +90,9 @@ def _plain(value: Any) -> Any:
 
 
 def _spreadsheet_cell(value: Any) -> Any:
-    if isinstance(value, Mapping | list | tuple):
-        return json.dumps(_plain(value), default=str, ensure_ascii=False)
-    if isinstance(value, str) and value.lstrip(" ").startswith(FORMULA_STARTS):
-        return f"'{value}"
-    return value
+    if isinstance(value, str):
+        return f"'{value}" if value.lstrip(" ").startswith(FORMULA_STARTS) else value
+    return _nested_json(_plain(value)) if isinstance(value, NESTED) else value
 
 
 def _table_cell(value: Any) -> str:
