@@ -14,7 +14,7 @@ from zoneinfo import ZoneInfo
 from airflow.sdk import BaseNotifier, get_current_context
 from airflow.sdk.exceptions import AirflowFailException
 from airflow.sdk.execution_time import task_runner
-from airflow.sdk.execution_time.comms import TriggerDagRun
+from airflow.sdk.execution_time.comms import SkipDownstreamTasks, TriggerDagRun
 
 from pipeline.errors import ClicksiftError, UsageError, explanation
 from pipeline.orchestration.notes import as_note
@@ -107,6 +107,13 @@ def current_work() -> Iterator["Work"]:
 
 def write_note(message: str) -> None:
     get_current_context()["ti"].update_dagrun_note(as_note(message))
+
+
+def skip_downstream() -> None:
+    """At once: the scheduler passes a skip on by a task or two in each of its rounds."""
+    later = get_current_context()["task"].get_flat_relatives()
+    skipped = [task.task_id for task in later if task.trigger_rule != "all_done"]
+    task_runner.SUPERVISOR_COMMS.send(SkipDownstreamTasks(tasks=skipped))
 
 
 def start_run(run: Run, zone: ZoneInfo) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from airflow.sdk import PokeReturnValue
 from airflow.sdk.exceptions import AirflowSkipException
 
-from pipeline.orchestration.context import current_work
+from pipeline.orchestration.context import current_work, skip_downstream
 from pipeline.orchestration.mapping import and_more, share_out
 from pipeline.orchestration.phases import steps_of
 from pipeline.orchestration.tasks import has_turn
@@ -32,6 +32,7 @@ def find_logs() -> PokeReturnValue:
         if has_work and not has_turn(work):
             return PokeReturnValue(is_done=False)
     if not has_work:
+        skip_downstream()
         raise AirflowSkipException("There is nothing to read or to build.")
     named = [(and_more([file["name"] for file in batch]), json.dumps(batch)) for batch in batches]
     return PokeReturnValue(is_done=True, xcom_value=share_out(named))
