@@ -22,7 +22,6 @@ DUCKDB_SHARE_OF_MEMORY = 0.5
 FOR_FEW_ROWS = """
     set global threads = 1;
     set global async_threads = 0;
-    set global parquet_metadata_cache = true;
     set global disabled_optimizers = 'statistics_propagation, compressed_materialization,
         common_subplan, join_filter_pushdown, late_materialization, column_lifetime'
 """
