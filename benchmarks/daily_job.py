@@ -70,8 +70,8 @@ def small(blog: Path, scratch: Path) -> Iterator[Row]:
 def years(days: int, scratch: Path) -> Iterator[Row]:
     logs = simulate_logs(scratch / "logs", date(2024, 1, 1), days + 1, sessions_per_day=30)
     command = (CLICKSIFT, "--project", scratch / "years")
-    for stored in (5, days):
-        cost_of(*command, "run", *logs[:stored])
+    for stored in (5, days // 5, days):
+        yield single(f"Building up to {stored:,} days", cost_of(*command, "run", *logs[:stored]))
         cost = cost_of(*command, "run", *logs[: stored + 1])
         yield single(f"One new day, {stored:,} stored", cost)
     yield repeated(f"Nothing new, {days:,} stored", *command, "run", scratch / "logs")
@@ -88,7 +88,7 @@ def main() -> None:
     parser.add_argument(
         "--only", choices=SECTIONS, action="append", help="default: the first three"
     )
-    parser.add_argument("--days", type=int, default=1095, help="stored days, for `years`")
+    parser.add_argument("--days", type=int, default=500, help="stored days, for `years`")
     given = parser.parse_args()
     chosen = given.only or SECTIONS[:3]
     first_log = min(given.logs[0].glob("*.log")) if given.logs else None

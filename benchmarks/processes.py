@@ -10,11 +10,19 @@ from typing import NamedTuple, TypeVar
 
 CLICKSIFT = Path(sys.executable).with_name("clicksift")
 # A child's peak memory starts at its parent's, so a small go-between starts each command.
+# The kernel gives the largest process's peak; that of a command with workers has to be sampled.
 GO_BETWEEN = """
-import os, subprocess, sys, time
+import contextlib, os, psutil, subprocess, sys, threading, time
+sums = [0]
+def sample():
+    while not time.sleep(0.5):
+        with contextlib.suppress(psutil.Error):
+            sums.append(sum(one.memory_info().rss for one in psutil.Process().children(True)))
+threading.Thread(target=sample, daemon=True).start()
 started = time.perf_counter()
 _, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=sys.stderr).pid, 0)
-print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+peak = max(usage.ru_maxrss * 1024, *sums) / 1e6
+print(time.perf_counter() - started, usage.ru_utime + usage.ru_stime, peak)
 sys.exit(os.waitstatus_to_exitcode(status))
 """
 Result = TypeVar("Result")
