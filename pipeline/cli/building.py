@@ -71,7 +71,9 @@ def _inspect_files(project: "Project", verify: bool) -> bool:
 
 @click.command()
 @logs_argument
-@click.option("--repair", is_flag=True, help="Read again the logs behind damaged stored files.")
+@click.option(
+    "--repair", is_flag=True, help="Read logs again, to restore lost, forgotten or expired rows."
+)
 @project_option
 def ingest(project: "Project", logs: tuple[str, ...], repair: bool) -> None:
     """Store the new lines of the logs, and build nothing."""
