@@ -28,6 +28,8 @@ from pipeline.models.value import worth_of
 from pipeline.steps.reservoir_jobs import read_history, read_outcomes, untracked_reason
 
 CACHED_BYTES = 64 * 2**20
+COLUMN_BYTES = 3000
+"""What Arrow holds beside a column's values. It is most of a small site's reservoir."""
 
 
 def draw_patterns(job: Job) -> None:
@@ -111,8 +113,12 @@ def _window(job: Job, *, grow: bool = True) -> Window:
     return read_window(job.days("reservoirs"), read, job.settings.model.window_days, grow=grow)
 
 
+def _size(rows: pa.Table) -> int:
+    return min(CACHED_BYTES, rows.nbytes + COLUMN_BYTES * rows.num_columns)
+
+
 # Stored files never change, and three steps of many days each read the same reservoir.
-@cached(LRUCache(CACHED_BYTES, lambda rows: min(CACHED_BYTES, rows.nbytes)), lock=Lock())
+@cached(LRUCache(CACHED_BYTES, _size), lock=Lock())
 def _reservoir(file: Path) -> pa.Table:
     return read_coded(file)
 
