@@ -38,7 +38,7 @@ def explanation(error: BaseException) -> str | None:
     if type(error).__name__ == WORKER_DIED:
         return (
             "A worker process was killed, perhaps for lack of memory. Nothing stored is harmed: "
-            "lower `memory`, and run again."
+            "run again, with a lower `memory` for fewer workers."
         )
     if type(error).__module__ == "botocore.exceptions":
         return f"S3: {cause}. Check the AWS_ variables or files."

@@ -1,4 +1,4 @@
-"""Building planned tasks on a few threads, as many at once as the memory setting allows."""
+"""Building planned tasks on a few threads and workers, as many at once as `memory` allows."""
 
 import os
 from bisect import insort
@@ -19,6 +19,8 @@ from pipeline.tuning import load_shared_libraries, note_libraries_loaded
 # Part of each task is Python, so more threads would mostly wait for the interpreter.
 THREADS = min(4, os.cpu_count() or 1)
 MEMORY_OF_LIBRARIES = 500 * 10**6
+MEMORY_OF_A_PROCESS = 900 * 10**6
+"""At most, while it builds small days."""
 SMALL_DAY_REQUESTS = 100_000
 FEWEST_TASKS_FOR_WORKERS = 150
 """With fewer, a worker saves less time than it takes to start."""
@@ -52,10 +54,11 @@ def build_tasks(
     graph.prepare()
     ready: list[Task] = []
     running: dict[Future[Outcome], tuple[Task, Lane]] = {}
+    budget = planner.project.settings.memory - MEMORY_OF_LIBRARIES
 
     def fits(task: Task) -> bool:
         taken = sum(_memory(planner, other) for other, _ in running.values())
-        return not running or taken + _memory(planner, task) <= _budget(planner)
+        return not running or taken + _memory(planner, task) <= budget
 
     with _open_lanes(planner, tasks, plan_in_worker) as lanes:
         while graph.is_active():
@@ -110,11 +113,7 @@ def _worker_count(planner: Planner, tasks: Sequence[Task]) -> int:
     largest = max(map(planner.request_count, {task.day for task in tasks}))
     if len(tasks) < FEWEST_TASKS_FOR_WORKERS or largest > SMALL_DAY_REQUESTS:
         return 0
-    return max(0, min(THREADS - 1, _budget(planner) // MEMORY_OF_LIBRARIES))
-
-
-def _budget(planner: Planner) -> int:
-    return planner.project.settings.memory - MEMORY_OF_LIBRARIES
+    return max(1, min(THREADS, planner.project.settings.memory // MEMORY_OF_A_PROCESS)) - 1
 
 
 def _turn(planner: Planner, day: date) -> date:

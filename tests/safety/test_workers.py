@@ -47,7 +47,7 @@ def test_a_run_survives_the_death_of_either_process_and_stores_the_same_bytes(da
     run, worker = started(days)
     with run:
         worker.kill()
-        assert run.stderr.read().endswith("lower `memory`, and run again.\n")
+        assert run.stderr.read().endswith("for fewer workers.\n")
     assert run.returncode == 1
 
     run, worker = started(days)
