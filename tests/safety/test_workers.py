@@ -15,12 +15,13 @@ from pipeline.runs.running import run_steps
 from tests.safety.contents import copy_of, day_files, litter, ordinary_day, states, visit
 
 pytestmark = pytest.mark.skipif(scheduling.THREADS < 2, reason="one core has no worker")
-COMMAND = Path(sys.executable).with_name("clicksift")
+# A shell's background job ignores Ctrl-C, and so would its children.
+COMMAND = ["env", "--default-signal=INT", Path(sys.executable).with_name("clicksift"), "run"]
 
 
 @pytest.fixture
 def days(site):
-    for number in range(1, 11):
+    for number in range(1, 15):
         site.write(f"{number}.log", *ordinary_day(number))
     site.call("ingest")
     return site
@@ -29,7 +30,7 @@ def days(site):
 def started(site):
     """A run, and one of its workers that has begun a task."""
     run = subprocess.Popen(
-        [COMMAND, "run"], cwd=site.folder, stderr=subprocess.PIPE, text=True, process_group=0
+        COMMAND, cwd=site.folder, stderr=subprocess.PIPE, text=True, process_group=0
     )
     while True:
         assert run.poll() is None, run.stderr.read()
@@ -53,7 +54,7 @@ def test_a_run_survives_the_death_of_either_process_and_stores_the_same_bytes(da
     run, worker = started(days)
     with run:
         os.killpg(run.pid, signal.SIGINT)
-        assert "Traceback" not in run.stderr.read()
+        assert run.stderr.read().endswith("unchanged.\n\nAborted!\n")
     assert not worker.is_running()
 
     run, worker = started(days)
@@ -74,4 +75,4 @@ def test_a_day_that_fails_in_a_worker_stops_no_other(days):
         "arguments = { max_value = 40 }\nblocking = true"
     )
     assert "2026-03-02: requests failed its checks" in days.call("run", status=1).stderr
-    assert states(days) == ["complete", "failed", *["complete"] * 7, "provisional"]
+    assert states(days) == ["complete", "failed", *["complete"] * 11, "provisional"]
