@@ -76,7 +76,7 @@ def main(data: Path, count: int, orders: tuple[str, ...]) -> None:
         started = time.monotonic()
         ingest(reference)
         days = list(plan(reference).calendar.days[:count])
-        run_steps(reference, last_day=days[-1])
+        run_steps(reference, last_day=days[-1], may_spawn=True)
         plain = time.monotonic() - started
         print(f"{len(days)} days with logs, of {(days[-1] - days[0]).days + 1} calendar days.\n")
         print("| Way | Seconds | Against the command | CPU, s | Tasks | Trainings | Same bytes |")
