@@ -95,7 +95,8 @@ marked as (
 grouped as (
     select
         *,
-        last_value(case when opens then occurred_at end ignore nulls) over (
+        -- last_value would search back through the whole session for each of its rows.
+        max(case when opens then occurred_at end) over (
             partition by visitor_id, session_key order by turn rows unbounded preceding
         ) as opened_at
     from marked
