@@ -62,6 +62,8 @@ class Rules:
             self.channel,
             Rule(("network",), as_given, ("network",)),
         )
+        self.columns = {name for rule in self.standard for name in rule.reads} - {"quarter_hour"}
+        """Those of `sessions` that the standard rules read."""
         self._remembered = [(_remembering(rule), rule.reads) for rule in self.standard]
         self._remembered_field = lru_cache(REMEMBERED_INPUTS)(
             lambda field, text: _values(self.of_field(field), text)

@@ -35,8 +35,9 @@ def ranked(planner: Planner, goal: str, ids: Iterable[str]) -> list[tuple[str, f
     scorer, arrivals = required_models(planner, goal).at_landing, Arrivals(planner)
     kinds = (arrivals.cleaner.cookie_id, arrivals.cleaner.visitor_id)
     owners = {key: one for one in ids for kind in kinds if (key := kind(one)) is not None}
-    read = {name for rule in arrivals.rules.standard for name in rule.reads} - {"quarter_hour"}
-    sessions = _last_sessions(planner, list(owners), ["visitor_id", "properties", *read])
+    sessions = _last_sessions(
+        planner, list(owners), ["visitor_id", "properties", *arrivals.rules.columns]
+    )
     now, found = time.time_ns() // 1000, {}
     for columns in sessions.iter_rows(named=True):
         columns["properties"] = json.loads(fields) if (fields := columns["properties"]) else {}

@@ -46,10 +46,10 @@ def visits_of(job: Job, guessed: list[str]) -> pa.Table:
 
 def landings_of(job: Job, guessed: list[str], fields: list[str]) -> pa.Table:
     rules = Rules(job.settings, guessed)
-    texts = {name for rule in rules.standard for name in rule.reads} - {"quarter_hour"}
-    landings = _read_landings(job, {*KEPT, *texts, "properties"})
+    texts = {*rules.columns, "properties"}
+    landings = _read_landings(job, {*KEPT, *texts})
     # Most of a small site's distinct texts are those of bots, which need no describing.
-    inputs = {name: without_unused(as_coded(landings[name])) for name in (*texts, "properties")}
+    inputs = {name: without_unused(as_coded(landings[name])) for name in texts}
     starts = landings["started_at"].cast(pa.int64()).to_numpy()
     inputs["quarter_hour"] = pa.array(starts // QUARTER_HOUR).dictionary_encode()
     landings = landings.select(KEPT)

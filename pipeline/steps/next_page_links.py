@@ -6,7 +6,6 @@ from fnmatch import fnmatchcase
 from urllib.parse import quote
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from pipeline.engine.job import Job
 from pipeline.ingest.cleaning.secrets import ADDRESS_MARK, EMAIL_MARK
@@ -32,7 +31,7 @@ OFFERED = pa.schema(dict.fromkeys(["host", "page", "url"], pa.string()))
 
 
 def count_moves(job: Job) -> None:
-    actions = sum(pq.read_metadata(file).num_rows for file in job.files("actions"))
+    actions = job.row_count("actions")
     last_visitor = (2**63 - 1) * SAMPLED_ACTIONS // max(actions, SAMPLED_ACTIONS)
     job.write("next_page_moves", job.select("next_page/moves", last_visitor=last_visitor))
     uses = job.select(
